@@ -1,0 +1,99 @@
+package identity
+
+import (
+	"crypto/sha256"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/sluice/sluice/internal/sale"
+)
+
+const maxLoginBytes = 8 << 10
+
+// Login is a verified JWT.
+type Login struct {
+	Shopper string
+	// Device and App are the device and azp claims, and may be empty.
+	Device, App string
+	// TestOnly marks a rehearsal's login, which must be kept out of all but test sales.
+	TestOnly bool
+
+	text string
+}
+
+// Login verifies the request's bearer token. Every error is an unauthenticated refusal.
+func (v *Verifier) Login(r *http.Request) (Login, error) {
+	scheme, text, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if text = strings.TrimSpace(text); text == "" || !strings.EqualFold(scheme, "Bearer") {
+		return Login{}, sale.Refusef(sale.Unauthenticated, "log in, and send the login as Authorization: Bearer <JWT>")
+	}
+	if len(text) > maxLoginBytes {
+		return Login{}, refuse("is longer than %d bytes", maxLoginBytes)
+	}
+	now, sum := time.Now(), sha256.Sum256([]byte(text))
+	login, ok := v.verified.get(sum, now)
+	if !ok {
+		var c claims
+		token, err := v.parser.ParseWithClaims(text, &c, v.key)
+		if err != nil {
+			return Login{}, explain(err)
+		}
+		if login, err = c.login(&v.cfg, kidOf(token), now); err != nil {
+			return Login{}, err
+		}
+		v.verified.put(sum, login, c.Expires, now)
+	}
+	login.text = text
+	return login, nil
+}
+
+// key picks the one source of keys that may verify a token. Each source has its own
+// algorithms, so a public key is never taken for a shared secret.
+func (v *Verifier) key(token *jwt.Token) (any, error) {
+	switch token.Method.(type) {
+	case *jwt.SigningMethodHMAC:
+		switch kid := kidOf(token); {
+		case kid == testKID:
+			return v.testKeys, nil
+		case kid == guestKID && v.cfg.Guests:
+			return v.guestKeys, nil
+		case kid == guestKID:
+			return nil, refuse("is a guest's, and guests are switched off")
+		case v.cfg.JWTSecret != "":
+			return v.shopSecret, nil
+		}
+	case *jwt.SigningMethodRSA, *jwt.SigningMethodRSAPSS, *jwt.SigningMethodECDSA, *jwt.SigningMethodEd25519:
+		if v.jwks != nil && kidOf(token) != testKID && kidOf(token) != guestKID {
+			return v.jwks.key(token)
+		}
+	}
+	return nil, refuse("is signed with %s, which is not accepted here", token.Method.Alg())
+}
+
+func kidOf(token *jwt.Token) string {
+	kid, _ := token.Header["kid"].(string) //nolint:errcheck // a kid of another type is no kid
+	return kid
+}
+
+// explain words the parser's error without quoting the login.
+func explain(err error) error {
+	if refusal, ok := errors.AsType[*sale.Refusal](err); ok {
+		return refusal
+	}
+	switch {
+	case errors.Is(err, jwt.ErrTokenMalformed):
+		return refuse("is not a well-formed JWT")
+	case errors.Is(err, jwt.ErrTokenUnverifiable):
+		return refuse("is signed with an unknown key or algorithm")
+	default:
+		return refuse("has a wrong signature")
+	}
+}
+
+func refuse(fault string, args ...any) error {
+	return sale.Refusef(sale.Unauthenticated, "the login "+fault, args...)
+}
