@@ -20,8 +20,6 @@ type Counts struct {
 	Stock, Held, Sold Units
 	// Accepted counts the orders that ever entered the queue, Queued and Failed those in that status now.
 	Accepted, Queued, Failed int
-	// Batches counts the batches of claims that repair has not yet seen to their end.
-	Batches int
 	// Changed is the gate's clock, in microseconds, at the last change of any of these.
 	Changed int64
 }

@@ -1,0 +1,82 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/sluice/sluice/internal/sale"
+)
+
+// Records returns the record of each ticket. One that Redis lacks has no Version.
+func (g *Gate) Records(ctx context.Context, ref sale.Ref, tickets []string) ([]Record, error) {
+	records := make([]Record, 0, len(tickets))
+	for chunk := range slices.Chunk(tickets, MaxBatch) {
+		var stored []any
+		if err := g.call(ctx, func(ctx context.Context) (err error) {
+			stored, err = g.client.HMGet(ctx, g.key(ref, "orders"), chunk...).Result()
+			return err
+		}); err != nil {
+			return nil, err
+		}
+		for i, value := range stored {
+			var record Record
+			if value != nil {
+				var err error
+				if record, err = decodeRecord(ref, chunk[i], text(value)); err != nil {
+					return nil, err
+				}
+			}
+			records = append(records, record)
+		}
+	}
+	return records, nil
+}
+
+// RecordsOf returns the shopper's hundred newest orders in the sale, oldest first.
+func (g *Gate) RecordsOf(ctx context.Context, ref sale.Ref, shopper string) ([]Record, error) {
+	var entry string
+	err := g.call(ctx, func(ctx context.Context) (err error) {
+		entry, err = g.client.HGet(ctx, g.key(ref, "shoppers"), shopper).Result()
+		return err
+	})
+	if err != nil && !errors.Is(err, redis.Nil) {
+		return nil, err
+	}
+	_, tickets, _ := strings.Cut(entry, "\t")
+	records, err := g.Records(ctx, ref, splitTickets(tickets))
+	return slices.DeleteFunc(records, func(r Record) bool { return r.Version == 0 }), err
+}
+
+// Scan passes all of the sale's records to visit, a page at a time. A record may come twice.
+func (g *Gate) Scan(ctx context.Context, ref sale.Ref, visit func([]Record) error) error {
+	return g.scanHash(ctx, g.key(ref, "orders"), func(pairs []string) error {
+		records := make([]Record, len(pairs)/2)
+		for i := range records {
+			var err error
+			if records[i], err = decodeRecord(ref, pairs[2*i], pairs[2*i+1]); err != nil {
+				return err
+			}
+		}
+		return visit(records)
+	})
+}
+
+func (g *Gate) scanHash(ctx context.Context, key string, visit func(pairs []string) error) error {
+	for cursor, first := uint64(0), true; first || cursor != 0; first = false {
+		var pairs []string
+		if err := g.call(ctx, func(ctx context.Context) (err error) {
+			pairs, cursor, err = g.client.HScan(ctx, key, cursor, "", 1000).Result()
+			return err
+		}); err != nil {
+			return err
+		}
+		if err := visit(pairs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
