@@ -1,0 +1,158 @@
+// Package ledger holds all of Sluice's SQL. Postgres is the truth: it alone enforces stock and purchase limits.
+//
+// Nothing here keeps state in a session, so a transaction pooler fits in front. Only Migrate needs a direct connection.
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/url"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/lib/pq"
+
+	"github.com/sluice/sluice/internal/retry"
+	"github.com/sluice/sluice/internal/sale"
+)
+
+const (
+	dialTimeout = 2 * time.Second
+	callTimeout = 10 * time.Second
+	// lib/pq does not leave a blocked read when its context ends, so the socket has a deadline of its own.
+	socketTimeout = callTimeout + 2*time.Second
+)
+
+// Ledger is a pool of connections to Sluice's database.
+type Ledger struct {
+	db      *sqlx.DB
+	config  pq.Config
+	breaker *retry.Breaker
+}
+
+// Open prepares a pool without waiting for Postgres. Postgres shows its connections under name.
+func Open(databaseURL, name string, log *slog.Logger) (*Ledger, error) {
+	const form = "postgres://user:password@host:5432/database"
+	if databaseURL == "" {
+		return nil, errors.New("SLUICE_DATABASE_URL is not set: give it as " + form)
+	}
+	// The parsers' messages could quote the password.
+	if u, err := url.Parse(databaseURL); err != nil || u.Scheme != "postgres" && u.Scheme != "postgresql" {
+		return nil, errors.New("SLUICE_DATABASE_URL must look like " + form)
+	}
+	config, err := pq.NewConfig(databaseURL)
+	if err != nil {
+		return nil, fmt.Errorf("SLUICE_DATABASE_URL: %w", err)
+	}
+	config.FallbackApplicationName = name
+	config.BinaryParameters = true // one round trip a statement, and no prepared statement for a pooler to lose
+	connector, err := pq.NewConnectorConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("SLUICE_DATABASE_URL: %w", err)
+	}
+	connector.Dialer(dialer{})
+	l := &Ledger{
+		db:      sqlx.NewDb(sql.OpenDB(connector), "postgres"),
+		config:  config,
+		breaker: retry.NewBreaker("postgres", callTimeout, answered, log),
+	}
+	l.db.SetConnMaxLifetime(10 * time.Minute) // a pooled connection that went wrong does not stay for ever
+	l.SetPool(sale.DefaultRules().DatabasePool)
+	return l, nil
+}
+
+// SetPool caps the connections.
+func (l *Ledger) SetPool(size int) {
+	l.db.SetMaxOpenConns(size)
+	l.db.SetMaxIdleConns(size)
+}
+
+// Close drops the connections.
+func (l *Ledger) Close() { _ = l.db.Close() }
+
+// Up reports whether Postgres answered lately.
+func (l *Ledger) Up() bool { return l.breaker.Closed() }
+
+func (l *Ledger) get(ctx context.Context, into any, query string, args ...any) error {
+	return l.breaker.Do(ctx, func(ctx context.Context) error { return l.db.GetContext(ctx, into, query, args...) })
+}
+
+func (l *Ledger) list(ctx context.Context, into any, query string, args ...any) error {
+	return l.breaker.Do(ctx, func(ctx context.Context) error { return l.db.SelectContext(ctx, into, query, args...) })
+}
+
+// exec is only for statements that may run twice: database/sql sends one again if its connection breaks.
+func (l *Ledger) exec(ctx context.Context, query string, args ...any) error {
+	return l.breaker.Do(ctx, func(ctx context.Context) error {
+		_, err := l.db.ExecContext(ctx, query, args...)
+		return err
+	})
+}
+
+// The idle timeout frees the locks of a process that froze. Deferred constraints, which a shop
+// may have added, would otherwise fail at the commit, where the order at fault is not known.
+const preamble = `
+	SET LOCAL statement_timeout = '9s';
+	SET LOCAL idle_in_transaction_session_timeout = '4s';
+	SET CONSTRAINTS ALL IMMEDIATE`
+
+// transact runs work in one transaction. After an error from the commit, it may have committed all the same.
+func (l *Ledger) transact(ctx context.Context, work func(context.Context, *sqlx.Tx) error) error {
+	return l.breaker.Do(ctx, func(ctx context.Context) error {
+		tx, err := l.db.BeginTxx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+		if err != nil {
+			return err
+		}
+		defer tx.Rollback() //nolint:errcheck // a no-op after the commit, and an ended connection rolls back too
+		if _, err := tx.ExecContext(ctx, preamble); err != nil {
+			return err
+		}
+		if err := work(ctx, tx); err != nil {
+			return err
+		}
+		return tx.Commit()
+	})
+}
+
+// elsewhere wraps an error that a caller's function returned inside a transaction, so that Postgres is not blamed.
+type elsewhere struct{ error }
+
+func (e elsewhere) Unwrap() error { return e.error }
+
+// answered tells an error about one statement from one about the server.
+func answered(err error) bool {
+	if pqErr, ok := errors.AsType[*pq.Error](err); ok {
+		return !pqErr.Fatal()
+	}
+	return errors.Is(err, sql.ErrNoRows) || sale.CodeOf(err) != "" || errors.As(err, new(elsewhere))
+}
+
+type dialer struct{}
+
+func (d dialer) Dial(network, address string) (net.Conn, error) {
+	return d.DialTimeout(network, address, dialTimeout)
+}
+
+func (dialer) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
+	conn, err := net.DialTimeout(network, address, timeout)
+	if err != nil {
+		return nil, err
+	}
+	return impatientConn{conn}, nil
+}
+
+type impatientConn struct{ net.Conn }
+
+func (c impatientConn) Read(p []byte) (int, error) {
+	_ = c.SetReadDeadline(time.Now().Add(socketTimeout))
+	return c.Conn.Read(p)
+}
+
+func (c impatientConn) Write(p []byte) (int, error) {
+	_ = c.SetWriteDeadline(time.Now().Add(socketTimeout))
+	return c.Conn.Write(p)
+}

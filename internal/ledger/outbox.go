@@ -1,0 +1,68 @@
+package ledger
+
+import (
+	"bytes"
+	"context"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/lib/pq"
+
+	"github.com/sluice/sluice/internal/sale"
+)
+
+// Outgoing is one outbox row: messages that a committed transaction owes to Kafka. It may be empty.
+type Outgoing struct {
+	ID       int64
+	Topic    sale.Topic
+	Messages [][]byte
+}
+
+var newline = []byte{'\n'}
+
+func owe(ctx context.Context, tx *sqlx.Tx, topic sale.Topic, messages [][]byte) (Outgoing, error) {
+	out := Outgoing{Topic: topic, Messages: messages}
+	if len(messages) == 0 {
+		return out, nil
+	}
+	err := tx.GetContext(ctx, &out.ID, `INSERT INTO outbox (topic, messages) VALUES ($1, $2) RETURNING id`, topic, bytes.Join(messages, newline))
+	return out, err
+}
+
+// oweEvents is how every change of an order is made known.
+func oweEvents(ctx context.Context, tx *sqlx.Tx, orders []sale.Order) (Outgoing, error) {
+	return owe(ctx, tx, sale.Events, column(orders, func(o sale.Order) []byte { return o.Event() }))
+}
+
+// Leftovers returns the oldest outbox rows that have waited for longer than age, up to a few megabytes of them.
+func (l *Ledger) Leftovers(ctx context.Context, age time.Duration) ([]Outgoing, error) {
+	var rows []struct {
+		ID       int64
+		Topic    sale.Topic
+		Messages []byte
+	}
+	if err := l.list(ctx, &rows, `
+		SELECT id, topic, messages FROM (
+			SELECT *, sum(length(messages)) OVER (ORDER BY id) - length(messages) AS bytes_before
+			FROM (SELECT * FROM outbox WHERE created_at < now() - make_interval(secs => $1) ORDER BY id LIMIT 500) AS oldest
+		) AS sized WHERE bytes_before < 4e6`, age.Seconds()); err != nil {
+		return nil, err
+	}
+	leftovers := make([]Outgoing, len(rows))
+	for i, row := range rows {
+		leftovers[i] = Outgoing{ID: row.ID, Topic: row.Topic, Messages: bytes.Split(row.Messages, newline)}
+	}
+	return leftovers, nil
+}
+
+// Sent removes outbox rows that Kafka has acknowledged. Losing that only sends them again, so it waits for no disk.
+func (l *Ledger) Sent(ctx context.Context, ids []int64) error {
+	return l.exec(ctx, `DELETE FROM outbox WHERE id = ANY ($1) AND (SELECT set_config('synchronous_commit', 'off', true)) <> ''`, pq.Int64Array(ids))
+}
+
+// Owed returns the range of ids in the outbox, or zeros if it is empty.
+func (l *Ledger) Owed(ctx context.Context) (first, last int64, err error) {
+	var ids struct{ First, Last int64 }
+	err = l.get(ctx, &ids, `SELECT coalesce(min(id), 0) AS first, coalesce(max(id), 0) AS last FROM outbox`)
+	return ids.First, ids.Last, err
+}

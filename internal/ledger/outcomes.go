@@ -1,0 +1,121 @@
+package ledger
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"github.com/sluice/sluice/internal/sale"
+)
+
+const (
+	selectOutcomes = `SELECT * FROM outcomes WHERE id = ANY ($1)`
+	pageSize       = 1000
+)
+
+// Outcomes returns the state of each of the orders that Postgres has decided, in no set order.
+func (l *Ledger) Outcomes(ctx context.Context, ids ...uuid.UUID) (orders []sale.Order, err error) {
+	err = l.list(ctx, &orders, selectOutcomes, idArray(ids))
+	return orders, err
+}
+
+// OutcomesOf returns the shopper's hundred newest outcomes in a sale, oldest first.
+func (l *Ledger) OutcomesOf(ctx context.Context, ref sale.Ref, shopper string) (orders []sale.Order, err error) {
+	err = l.list(ctx, &orders, `
+		SELECT * FROM (
+			SELECT * FROM outcomes WHERE sale_id = $1 AND sale_uid = $2 AND shopper_id = $3 ORDER BY accepted_at DESC LIMIT 100
+		) AS newest ORDER BY accepted_at`, ref.ID, ref.UID, shopper)
+	return orders, err
+}
+
+// Scan passes the sale's outcomes as of one moment to visit, a page at a time. It must not keep the slice.
+func (l *Ledger) Scan(ctx context.Context, ref sale.Ref, visit func([]sale.Order) error) error {
+	return stream(ctx, l, visit, `SELECT * FROM outcomes WHERE sale_id = $1 AND sale_uid = $2`, ref.ID, ref.UID)
+}
+
+// stream reads a result of any size in constant memory. Only the socket's timeout bounds it.
+func stream[T any](ctx context.Context, l *Ledger, visit func([]T) error, query string, args ...any) error {
+	rows, err := l.db.QueryxContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	page := make([]T, 0, pageSize)
+	for rows.Next() {
+		var row T
+		if err := rows.StructScan(&row); err != nil {
+			return err
+		}
+		if page = append(page, row); len(page) == pageSize {
+			if err := visit(page); err != nil {
+				return err
+			}
+			page = page[:0]
+		}
+	}
+	if err := rows.Err(); err != nil || len(page) == 0 {
+		return err
+	}
+	return visit(page)
+}
+
+// Totals are a sale's figures in Postgres, over all variants.
+type Totals struct{ Stock, Sold int }
+
+// Totals returns the figures of every sale that is not archived, by UID.
+func (l *Ledger) Totals(ctx context.Context) (map[int64]Totals, error) {
+	var rows []struct {
+		UID int64
+		Totals
+	}
+	err := l.list(ctx, &rows, `
+		SELECT uid, sum(units) AS stock, sum(sold) AS sold FROM stock JOIN sales ON uid = sale_uid
+		WHERE NOT archived AND NOT deleted GROUP BY uid`)
+	totals := make(map[int64]Totals, len(rows))
+	for _, row := range rows {
+		totals[row.UID] = row.Totals
+	}
+	return totals, err
+}
+
+// Book is what Postgres holds of one variant: its stock, its count of sold units, and what its orders add up to.
+type Book struct {
+	Variant              string
+	Units, Sold, Ordered int
+}
+
+// Books returns the sale's variants as of one moment.
+func (l *Ledger) Books(ctx context.Context, ref sale.Ref) (books []Book, err error) {
+	err = l.list(ctx, &books, `
+		SELECT variant, coalesce(units, 0) AS units, coalesce(sold, 0) AS sold, coalesce(ordered, 0) AS ordered
+		FROM (SELECT * FROM stock WHERE sale_uid = $2) AS stock FULL JOIN (
+			SELECT variant, sum(quantity) AS ordered FROM orders
+			WHERE sale_id = $1 AND sale_uid = $2 AND status IN ('confirmed', 'paid') GROUP BY variant
+		) AS orders USING (variant) ORDER BY variant`, ref.ID, ref.UID)
+	return books, err
+}
+
+// OverLimit counts the shoppers, devices and addresses that hold more than the sale's limits allow.
+func (l *Ledger) OverLimit(ctx context.Context, s *sale.Sale) (n int, err error) {
+	err = l.get(ctx, &n, `
+		SELECT count(*) FROM (
+			SELECT FROM orders, LATERAL (VALUES (1, shopper_id, $3::integer), (2, device_hash, $4), (3, address_hash, $5)) AS l (kind, holder, most)
+			WHERE sale_id = $1 AND sale_uid = $2 AND status IN ('confirmed', 'paid') AND most > 0 AND holder <> ''
+			GROUP BY kind, holder, most HAVING sum(quantity) > most
+		) AS over_limit`, s.ID, s.UID, s.PerShopper, s.PerDevice, s.PerIP)
+	return n, err
+}
+
+// Statuses counts the sale's outcomes by status. It reads them all.
+func (l *Ledger) Statuses(ctx context.Context, ref sale.Ref) (map[sale.Status]int, error) {
+	var rows []struct {
+		Status sale.Status
+		Count  int
+	}
+	err := l.list(ctx, &rows, `SELECT status, count(*) FROM outcomes WHERE sale_id = $1 AND sale_uid = $2 GROUP BY status`, ref.ID, ref.UID)
+	statuses := map[sale.Status]int{}
+	for _, row := range rows {
+		statuses[row.Status] = row.Count
+	}
+	return statuses, err
+}

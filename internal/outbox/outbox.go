@@ -1,0 +1,58 @@
+// Package outbox takes to Kafka what Postgres transactions owe it.
+// Whoever committed sends at once, and a relay takes what they left.
+package outbox
+
+import (
+	"context"
+	"time"
+
+	"github.com/sluice/sluice/internal/ledger"
+	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/internal/sale"
+)
+
+// A row older than this was probably left by a process that died or could not reach Kafka.
+const leftoverAge = time.Second
+
+// Outbox joins the two stores.
+type Outbox struct {
+	Ledger *ledger.Ledger
+	Queue  *queue.Queue
+}
+
+// Send publishes the rows and removes them. After an error they are left for Relay, so nothing is lost.
+func (o Outbox) Send(ctx context.Context, rows ...ledger.Outgoing) error {
+	// Events first: a replayed order's "queued" should not trail its outcome.
+	for _, topic := range []sale.Topic{sale.Events, sale.Intents} {
+		var ids []int64
+		var messages [][]byte
+		for _, row := range rows {
+			if row.Topic == topic && len(row.Messages) > 0 {
+				ids, messages = append(ids, row.ID), append(messages, row.Messages...)
+			}
+		}
+		if len(ids) == 0 {
+			continue
+		}
+		if _, err := o.Queue.Publish(ctx, topic, messages); err != nil {
+			return err
+		}
+		if err := o.Ledger.Sent(ctx, ids); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Relay sends all leftovers.
+func (o Outbox) Relay(ctx context.Context) error {
+	for {
+		rows, err := o.Ledger.Leftovers(ctx, leftoverAge)
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		if err := o.Send(ctx, rows...); err != nil {
+			return err
+		}
+	}
+}
