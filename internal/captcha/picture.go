@@ -15,10 +15,10 @@ import (
 	"github.com/sluice/sluice/internal/sale"
 )
 
-// Drawing costs by the pixel. Below this height the library halves its strokes, and below this width it crowds six digits.
+// Drawing costs by the pixel. This is the library's usual 240 by 80 with less margin: any lower, and the digits crowd.
 const (
-	width  = 192
-	height = 72
+	width  = 200
+	height = 75
 
 	answers = 1_000_000 // six digits
 )
@@ -79,7 +79,7 @@ func (p puzzle) digitValues() []byte {
 type encoderPool struct{ pool sync.Pool }
 
 func (p *encoderPool) Get() *png.EncoderBuffer {
-	buffer, _ := p.pool.Get().(*png.EncoderBuffer) //nolint:errcheck // nil tells the encoder to make one
+	buffer, _ := p.pool.Get().(*png.EncoderBuffer) // nil tells the encoder to make one
 	return buffer
 }
 

@@ -1,15 +1,14 @@
 package identity
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+	"github.com/tidwall/gjson"
 
 	"github.com/sluice/sluice/internal/sale"
 )
@@ -17,35 +16,56 @@ import (
 // A shop whose clock runs ahead must not have its fresh logins refused.
 const clockSkewSeconds = 60
 
+// claims are the parts of a JWT that Sluice reads.
 type claims struct {
-	jwt.Claims `json:"-"` // nil: the parser asks for these methods, and calls them only to validate
+	jwt.Claims // nil: the parser asks for these methods, and calls them only to validate
 
-	Subject   json.RawMessage `json:"sub"`
-	Device    json.RawMessage `json:"device"`
-	App       json.RawMessage `json:"azp"`
-	Issuer    json.RawMessage `json:"iss"`
-	Audience  json.RawMessage `json:"aud"`
-	Expires   float64         `json:"exp"`
-	NotBefore float64         `json:"nbf"`
+	subject, device, app, issuer, audience, expires, notBefore gjson.Result
 }
 
+// UnmarshalJSON matches names exactly. By struct tags, a shop's "Sub" claim would pass for "sub".
+func (c *claims) UnmarshalJSON(payload []byte) error {
+	for name, value := range gjson.ParseBytes(payload).ForEach {
+		switch name.Str {
+		case "sub":
+			c.subject = value
+		case "device":
+			c.device = value
+		case "azp":
+			c.app = value
+		case "iss":
+			c.issuer = value
+		case "aud":
+			c.audience = value
+		case "exp":
+			c.expires = value
+		case "nbf":
+			c.notBefore = value
+		}
+	}
+	return nil
+}
+
+// login checks the claims of a JWT whose signature is good.
 func (c *claims) login(cfg *Config, kid string, now time.Time) (Login, error) {
-	login := Login{Shopper: scalar(c.Subject), Device: scalar(c.Device), App: scalar(c.App), TestOnly: kid == testKID}
-	fromShop := kid != testKID && kid != guestKID
+	login := Login{Shopper: nameIn(c.subject), Device: nameIn(c.device), App: nameIn(c.app), TestOnly: kid == testKID}
+	fromShop := !isOwn(kid)
 	switch seconds := float64(now.Unix()); {
-	case c.Expires == 0:
-		return Login{}, refuse("has no exp claim")
-	case c.Expires <= seconds:
+	case c.expires.Type != gjson.Number:
+		return Login{}, refuse("needs an exp claim, in seconds since 1970")
+	case c.expires.Num <= seconds:
 		return Login{}, refuse("has expired")
-	case c.NotBefore > seconds+clockSkewSeconds:
+	case c.notBefore.Type != gjson.Null && c.notBefore.Type != gjson.Number:
+		return Login{}, refuse("has an nbf claim that is not in seconds since 1970")
+	case c.notBefore.Num > seconds+clockSkewSeconds:
 		return Login{}, refuse("is not valid yet")
 	case login.Shopper == "":
-		return Login{}, refuse("has no sub claim")
+		return Login{}, refuse("needs a sub claim that names the shopper, as text or a number")
 	case fromShop && strings.HasPrefix(login.Shopper, guestPrefix):
 		return Login{}, refuse("has a sub claim that starts with %q, which is kept for guests", guestPrefix)
-	case fromShop && cfg.JWTIssuer != "" && scalar(c.Issuer) != cfg.JWTIssuer:
+	case fromShop && cfg.JWTIssuer != "" && c.issuer.Str != cfg.JWTIssuer:
 		return Login{}, refuse("has the wrong iss claim")
-	case fromShop && cfg.JWTAudience != "" && !holds(c.Audience, cfg.JWTAudience):
+	case fromShop && cfg.JWTAudience != "" && !holds(c.audience, cfg.JWTAudience):
 		return Login{}, refuse("has the wrong aud claim")
 	}
 	if err := cmp.Or(
@@ -58,6 +78,15 @@ func (c *claims) login(cfg *Config, kid string, now time.Time) (Login, error) {
 	return login, nil
 }
 
+// nameIn returns a string or a number as text, and "" for anything else.
+// It copies, or else the cache would hold on to whole payloads.
+func nameIn(claim gjson.Result) string {
+	if claim.Type == gjson.Number {
+		return strings.Clone(claim.Raw)
+	}
+	return strings.Clone(claim.Str)
+}
+
 // Meets reports whether each required claim has the given value, or is an array that holds it.
 func (l Login) Meets(requires map[string]string) bool {
 	if len(requires) == 0 {
@@ -65,29 +94,18 @@ func (l Login) Meets(requires map[string]string) bool {
 	}
 	_, rest, _ := strings.Cut(l.text, ".")
 	segment, _, _ := strings.Cut(rest, ".")
-	payload, _ := base64.RawURLEncoding.DecodeString(segment)
-	var all map[string]json.RawMessage
-	_ = json.Unmarshal(payload, &all)
+	payload, _ := base64.RawURLEncoding.DecodeString(segment) // it was decoded once already, to be verified
 	for name, want := range requires {
-		if !holds(all[name], want) {
+		if !holds(gjson.GetBytes(payload, gjson.Escape(name)), want) {
 			return false
 		}
 	}
 	return true
 }
 
-func holds(raw json.RawMessage, want string) bool {
-	var items []json.RawMessage
-	if json.Unmarshal(raw, &items) == nil {
-		return slices.ContainsFunc(items, func(item json.RawMessage) bool { return scalar(item) == want })
-	}
-	return raw != nil && scalar(raw) == want
-}
-
-func scalar(raw json.RawMessage) (text string) {
-	if len(raw) > 0 && !bytes.ContainsAny(raw[:1], `"{[n`) {
-		return string(raw)
-	}
-	_ = json.Unmarshal(raw, &text)
-	return text
+// holds compares strings, numbers and booleans by their text. Array wraps a lone value, and is empty for none.
+func holds(claim gjson.Result, want string) bool {
+	return slices.ContainsFunc(claim.Array(), func(item gjson.Result) bool {
+		return item.Type != gjson.Null && item.Type != gjson.JSON && item.String() == want
+	})
 }

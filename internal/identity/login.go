@@ -45,7 +45,7 @@ func (v *Verifier) Login(r *http.Request) (Login, error) {
 		if login, err = c.login(&v.cfg, kidOf(token), now); err != nil {
 			return Login{}, err
 		}
-		v.verified.put(sum, login, c.Expires, now)
+		v.verified.put(sum, login, c.expires.Num, now)
 	}
 	login.text = text
 	return login, nil
@@ -67,7 +67,7 @@ func (v *Verifier) key(token *jwt.Token) (any, error) {
 			return v.shopSecret, nil
 		}
 	case *jwt.SigningMethodRSA, *jwt.SigningMethodRSAPSS, *jwt.SigningMethodECDSA, *jwt.SigningMethodEd25519:
-		if v.jwks != nil && kidOf(token) != testKID && kidOf(token) != guestKID {
+		if v.jwks != nil && !isOwn(kidOf(token)) {
 			return v.jwks.key(token)
 		}
 	}
@@ -75,7 +75,7 @@ func (v *Verifier) key(token *jwt.Token) (any, error) {
 }
 
 func kidOf(token *jwt.Token) string {
-	kid, _ := token.Header["kid"].(string) //nolint:errcheck // a kid of another type is no kid
+	kid, _ := token.Header["kid"].(string) // a kid of another type is no kid
 	return kid
 }
 

@@ -29,6 +29,8 @@ func TestLogin(keys seal.Keys, shopper, device string, ttl time.Duration) string
 	return sign(keys, testKID, shopper, device, ttl)
 }
 
+func isOwn(kid string) bool { return kid == guestKID || kid == testKID }
+
 func sign(keys seal.Keys, kid, shopper, device string, ttl time.Duration) string {
 	token := jwt.NewWithClaims(jwt.SigningMethodHS256, struct {
 		jwt.RegisteredClaims
