@@ -1,7 +1,11 @@
 package sale
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
+	"errors"
+	"strings"
 	"time"
 )
 
@@ -38,6 +42,11 @@ const (
 	RouteMe      Route = "me"
 )
 
+// HasLogin reports whether requests on the route carry a login.
+func (r Route) HasLogin() bool {
+	return r == RouteCaptcha || r == RouteTokens || r == RouteOrders || r == RouteMe
+}
+
 // Key says whose requests a limit counts together.
 type Key string
 
@@ -53,7 +62,8 @@ const (
 // Algorithm is how a limit counts.
 type Algorithm string
 
-// The algorithms.
+// The algorithms. Windows start on the clock. A sliding window counts the present
+// window, plus the share of the one before that lies within the last Per.
 const (
 	FixedWindow   Algorithm = "fixed_window"
 	SlidingWindow Algorithm = "sliding_window"
@@ -69,6 +79,30 @@ const (
 	ScopeFleet   Scope = "fleet"
 )
 
+// UnmarshalJSON fills in what a limit leaves out: only its name, route and rate are required.
+func (l *Limit) UnmarshalJSON(data []byte) error {
+	type fields Limit
+	given := struct {
+		fields
+		Burst *int `json:"burst"`
+	}{fields: fields{Key: KeyEveryone, Algorithm: TokenBucket, Scope: ScopeProcess, Per: Duration(time.Second)}}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&given); err != nil {
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			wrong.Field = strings.TrimPrefix(wrong.Field, "fields.")
+		}
+		return err
+	}
+	*l = Limit(given.fields)
+	if given.Burst != nil {
+		l.Burst = *given.Burst
+	} else if l.Algorithm == TokenBucket {
+		l.Burst = l.Rate
+	}
+	return nil
+}
+
 // Check returns a refusal that names the first bad field.
 func (l *Limit) Check() error {
 	return cmp.Or(
@@ -79,7 +113,16 @@ func (l *Limit) Check() error {
 		OneOf("scope", l.Scope, ScopeProcess, ScopeFleet),
 		Between("rate", l.Rate, 1, 10_000_000),
 		Between("per", l.Per, Duration(10*time.Millisecond), Duration(24*time.Hour)),
-		Between("burst", l.Burst, 0, 10_000_000),
+		l.checkBurst(),
 		Between("wait", l.Wait, 0, Duration(5*time.Second)),
+		need(l.Key != KeyShopper && l.Key != KeyApp || l.Route == RouteAll || l.Route.HasLogin(),
+			"key", "comes from the login, so the route must be captcha, tokens, orders, me or all"),
 	)
+}
+
+func (l *Limit) checkBurst() error {
+	if l.Algorithm == TokenBucket {
+		return Between("burst", l.Burst, 1, 10_000_000)
+	}
+	return need(l.Burst == 0, "burst", "must be left out of a window: only a token_bucket has one")
 }
