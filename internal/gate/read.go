@@ -36,6 +36,14 @@ func (g *Gate) Records(ctx context.Context, ref sale.Ref, tickets []string) ([]R
 	return records, nil
 }
 
+var lacksScript = saleScript("lacks")
+
+// Lacks reports whether the ticket surely has no claim. It returns ErrNotReady while Redis cannot tell.
+func (g *Gate) Lacks(ctx context.Context, ref sale.Ref, ticket string) (bool, error) {
+	result, err := g.run(ctx, lacksScript, ref, ticket)
+	return err == nil && number(result[0]) == 0, err
+}
+
 // RecordsOf returns the shopper's hundred newest orders in the sale, oldest first.
 func (g *Gate) RecordsOf(ctx context.Context, ref sale.Ref, shopper string) ([]Record, error) {
 	var entry string

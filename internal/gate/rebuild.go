@@ -19,8 +19,6 @@ var (
 type Pulse struct {
 	Ready                       bool
 	Stock, Sold, Queued, Failed int
-	// Batches counts the batches of claims that repair has not yet seen to their end.
-	Batches int
 	Changed int64
 }
 
@@ -32,12 +30,14 @@ func (g *Gate) Pulse(ctx context.Context, ref sale.Ref) (Pulse, error) {
 	}
 	return Pulse{
 		Ready: number(r[0]) == 1, Stock: number(r[1]), Sold: number(r[2]), Queued: number(r[3]), Failed: number(r[4]),
-		Batches: number(r[5]), Changed: integer(text(r[6])),
+		Changed: integer(text(r[5])),
 	}, nil
 }
 
 // Rebuild is the time from Begin to Finish, in which Apply fills a sale's records. A sale that was open stays open.
 type Rebuild struct {
+	// Open is true if the sale was ready when the rebuild began.
+	Open bool
 	ref  sale.Ref
 	name string
 }
@@ -48,13 +48,25 @@ func (g *Gate) Begin(ctx context.Context, ref sale.Ref) (Rebuild, error) {
 	if err != nil {
 		return Rebuild{}, err
 	}
-	return Rebuild{ref: ref, name: text(result[0])}, nil
+	return Rebuild{Open: number(result[1]) == 1, ref: ref, name: text(result[0])}, nil
 }
 
 // Finish opens the sale. It returns ErrNotReady if Redis lost data again since Begin.
 func (g *Gate) Finish(ctx context.Context, r Rebuild) error {
 	_, err := g.run(ctx, finishScript, r.ref, r.name)
 	return err
+}
+
+// Create opens a sale that cannot have any orders yet.
+func (g *Gate) Create(ctx context.Context, s *sale.Sale) error {
+	rebuild, err := g.Begin(ctx, s.Ref())
+	if err != nil {
+		return err
+	}
+	if err := g.SetStock(ctx, s); err != nil {
+		return err
+	}
+	return g.Finish(ctx, rebuild)
 }
 
 // Due returns, by batch, some of the claims that should have an outcome by now: those unsent for longer than

@@ -60,7 +60,7 @@ func stream[T any](ctx context.Context, l *Ledger, visit func([]T) error, query 
 }
 
 // Totals are a sale's figures in Postgres, over all variants.
-type Totals struct{ Stock, Sold int }
+type Totals struct{ Stock, Sold, Failed int }
 
 // Totals returns the figures of every sale that is not archived, by UID.
 func (l *Ledger) Totals(ctx context.Context) (map[int64]Totals, error) {
@@ -69,8 +69,12 @@ func (l *Ledger) Totals(ctx context.Context) (map[int64]Totals, error) {
 		Totals
 	}
 	err := l.list(ctx, &rows, `
-		SELECT uid, sum(units) AS stock, sum(sold) AS sold FROM stock JOIN sales ON uid = sale_uid
-		WHERE NOT archived AND NOT deleted GROUP BY uid`)
+		SELECT uid, stock, sold, coalesce(failed, 0) AS failed FROM (
+			SELECT uid, sum(units) AS stock, sum(sold) AS sold FROM stock JOIN sales ON uid = sale_uid
+			WHERE NOT archived AND NOT deleted GROUP BY uid
+		) AS stock LEFT JOIN (
+			SELECT sale_uid AS uid, count(*) AS failed FROM unfilled WHERE status = 'failed' GROUP BY sale_uid
+		) AS failed USING (uid)`)
 	totals := make(map[int64]Totals, len(rows))
 	for _, row := range rows {
 		totals[row.UID] = row.Totals
@@ -96,13 +100,14 @@ func (l *Ledger) Books(ctx context.Context, ref sale.Ref) (books []Book, err err
 }
 
 // OverLimit counts the shoppers, devices and addresses that hold more than the sale's limits allow.
-func (l *Ledger) OverLimit(ctx context.Context, s *sale.Sale) (n int, err error) {
+func (l *Ledger) OverLimit(ctx context.Context, ref sale.Ref) (n int, err error) {
 	err = l.get(ctx, &n, `
 		SELECT count(*) FROM (
-			SELECT FROM orders, LATERAL (VALUES (1, shopper_id, $3::integer), (2, device_hash, $4), (3, address_hash, $5)) AS l (kind, holder, most)
+			SELECT FROM orders JOIN sales ON uid = sale_uid,
+				LATERAL (VALUES (1, shopper_id, per_shopper), (2, device_hash, per_device), (3, address_hash, per_ip)) AS l (kind, holder, most)
 			WHERE sale_id = $1 AND sale_uid = $2 AND status IN ('confirmed', 'paid') AND most > 0 AND holder <> ''
 			GROUP BY kind, holder, most HAVING sum(quantity) > most
-		) AS over_limit`, s.ID, s.UID, s.PerShopper, s.PerDevice, s.PerIP)
+		) AS over_limit`, ref.ID, ref.UID)
 	return n, err
 }
 

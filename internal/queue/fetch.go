@@ -82,19 +82,19 @@ func (q *Queue) Scan(ctx context.Context, topic sale.Topic, spans Spans, visit f
 	return nil
 }
 
-// Oldest returns when the oldest unconsumed message was published, or the zero time if there is none.
-func (q *Queue) Oldest(ctx context.Context, topic sale.Topic, spans Spans) (oldest time.Time, err error) {
+// OldestAge returns how long the oldest unconsumed message has waited, or 0 if there is none.
+func (q *Queue) OldestAge(ctx context.Context, topic sale.Topic, spans Spans) (age time.Duration, err error) {
 	for _, span := range spans {
 		if span.Lag() == 0 {
 			continue
 		}
 		messages, _, err := q.fetch(ctx, topic, sale.Place{Partition: span.Partition, Offset: span.Committed}, 1)
 		if err != nil {
-			return oldest, err
+			return 0, err
 		}
-		if len(messages) > 0 && (oldest.IsZero() || messages[0].Time.Before(oldest)) {
-			oldest = messages[0].Time
+		if len(messages) > 0 {
+			age = max(age, time.Since(messages[0].Time))
 		}
 	}
-	return oldest, nil
+	return age, nil
 }

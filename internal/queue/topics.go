@@ -24,22 +24,17 @@ const (
 	minRetention = 24 * time.Hour
 )
 
-var topics = []sale.Topic{sale.Intents, sale.Events}
-
 // Migrate makes the topics that are missing and grows those that have fewer partitions than asked for.
 // With 0 partitions, new topics get DefaultPartitions and old ones stay as they are.
+// The brokers take a moment to show a change, so call it again until it succeeds or its error is Permanent.
 func (q *Queue) Migrate(ctx context.Context, partitions int) error {
-	for _, topic := range topics {
-		if err := retry.Until(ctx, q.log, "prepare "+q.topic(topic), func() error { return q.prepare(ctx, topic, partitions) }); err != nil {
-			return err
-		}
+	if err := errors.Join(q.prepare(ctx, sale.Intents, partitions), q.prepare(ctx, sale.Events, partitions)); err != nil {
+		return err
 	}
-	return retry.Until(ctx, q.log, "reach the topics", func() error {
-		// Asking for a group's offsets also makes a new cluster create its offsets topic.
-		_, consumers := q.Spans(ctx, Consumers)
-		_, notifiers := q.Spans(ctx, Notifiers)
-		return errors.Join(consumers, notifiers, q.Check(ctx))
-	})
+	// Asking for a group's offsets also makes a new cluster create its offsets topic.
+	_, consumers := q.Spans(ctx, Consumers)
+	_, notifiers := q.Spans(ctx, Notifiers)
+	return errors.Join(consumers, notifiers, q.Check(ctx))
 }
 
 // prepare takes one step towards the wanted topic, and returns nil once the metadata shows it.
@@ -101,7 +96,7 @@ func (q *Queue) create(ctx context.Context, name string, partitions, replicas in
 func (q *Queue) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	for _, topic := range topics {
+	for _, topic := range []sale.Topic{sale.Intents, sale.Events} {
 		partitions, err := q.partitions(ctx, topic)
 		if err != nil {
 			return err

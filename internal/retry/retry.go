@@ -22,25 +22,26 @@ func (p permanent) Unwrap() error { return p.error }
 // Permanent marks an error that waiting will not cure, such as a bad setting.
 func Permanent(err error) error { return permanent{err} }
 
-// Until calls try until it succeeds, its error is Permanent, or ctx ends. The pause between tries grows to a second.
+// Until calls try until it succeeds, its error is Permanent, or ctx ends. The pause between tries grows to half a second.
 func Until(ctx context.Context, log *slog.Logger, what string, try func() error) error {
 	err := try()
-	if settled(err) {
+	if settled(err) || ctx.Err() != nil {
 		return err
 	}
-	sometimes := rate.Sometimes{Interval: logEvery}
+	// The first second passes in silence: most causes, such as a new leader, are gone by then.
+	warnAt := time.Now().Add(time.Second)
 	policy := retrypolicy.NewBuilder[any]().
 		HandleIf(func(_ any, err error) bool { return !settled(err) }).
 		WithMaxRetries(-1).
-		WithBackoff(25*time.Millisecond, time.Second).
+		WithBackoff(25*time.Millisecond, 500*time.Millisecond).
 		WithJitterFactor(0.25).
 		OnRetry(func(e failsafe.ExecutionEvent[any]) {
-			sometimes.Do(func() { log.Warn("cannot "+what+" yet; retrying", "error", e.LastError()) })
+			if now := time.Now(); now.After(warnAt) {
+				log.Warn("cannot "+what+" yet; retrying", "error", e.LastError())
+				warnAt = now.Add(logEvery)
+			}
 		}).
 		Build()
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
 	return failsafe.With(policy).WithContext(ctx).Run(try)
 }
 

@@ -67,8 +67,11 @@ func (keys Keys) Sum(purpose string, parts ...string) [sha256.Size]byte {
 
 // Signer returns the key whose sum starts with mac, or nil if there is none.
 func (keys Keys) Signer(mac []byte, purpose string, parts ...string) *Key {
+	if len(mac) < macBytes || len(mac) > sha256.Size {
+		return nil
+	}
 	for _, key := range keys {
-		if sum := key.Sum(purpose, parts...); len(mac) > 0 && hmac.Equal(mac, sum[:len(mac)]) {
+		if sum := key.Sum(purpose, parts...); hmac.Equal(mac, sum[:len(mac)]) {
 			return key
 		}
 	}

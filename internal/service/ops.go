@@ -1,0 +1,106 @@
+package service
+
+import (
+	"context"
+	"net/http"
+	"net/http/pprof"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/sluice/sluice/internal/retry"
+	"github.com/sluice/sluice/internal/sale"
+	"github.com/sluice/sluice/internal/web"
+)
+
+func (p *Process) opsHandler() http.Handler {
+	metrics := promauto.With(p.Metrics)
+	p.alarms = metrics.NewCounter(prometheus.CounterOpts{Name: "sluice_alarms_total", Help: "Alarms raised, such as for messages that Kafka dropped unread."})
+	for store, up := range p.stores() {
+		metrics.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "sluice_breaker_open", Help: "1 while calls to the store fail at once.", ConstLabels: prometheus.Labels{"store": store},
+		}, func() float64 { return Flag(!up()) })
+	}
+	runtime := prometheus.NewRegistry()
+	runtime.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+
+	router := web.NewRouter()
+	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
+	router.Get("/readyz", p.readiness)
+	router.Handle("/metrics", promhttp.HandlerFor(prometheus.Gatherers{p.Metrics, runtime}, promhttp.HandlerOpts{}))
+	// Not pprof's cmdline, which would show secrets given as flags.
+	router.Get("/debug/pprof/profile", pprof.Profile)
+	router.Get("/debug/pprof/*", pprof.Index)
+	return router
+}
+
+// readiness stays 200 through a store's outage. Every replica shares the outage, and each can still show
+// the sale and give a clear refusal, which is better than a balancer with nobody to ask.
+func (p *Process) readiness(w http.ResponseWriter, _ *http.Request) {
+	status := http.StatusOK
+	if !p.ready.Load() {
+		status = http.StatusServiceUnavailable
+	}
+	_ = web.JSON(w, status, struct {
+		Ready    bool              `json:"ready"`
+		Breakers map[string]string `json:"breakers"`
+	}{status == http.StatusOK, p.Breakers()})
+}
+
+func (p *Process) stores() map[string]func() bool {
+	return map[string]func() bool{"postgres": p.Ledger.Up, "redis": p.Gate.Up, "kafka": p.Queue.Up}
+}
+
+// Breakers gives "closed" or "open" for each store.
+func (p *Process) Breakers() map[string]string {
+	breakers := map[string]string{}
+	for store, up := range p.stores() {
+		if breakers[store] = "open"; up() {
+			breakers[store] = "closed"
+		}
+	}
+	return breakers
+}
+
+// Flag is a condition as a gauge's value.
+func Flag(on bool) float64 {
+	if on {
+		return 1
+	}
+	return 0
+}
+
+// report tells the fleet about this process each second, and takes it off the list when it stops.
+func (p *Process) report(ctx context.Context) error {
+	report := sale.Report{Name: p.Name, Service: p.service, Version: Version(), StartedAt: time.Now().UTC()}
+	retry.Every(ctx, p.Log, "report to the fleet", time.Second, func(ctx context.Context) (err error) {
+		report.Breakers = p.Breakers()
+		if report.Figures, err = p.figures(); err != nil {
+			return err
+		}
+		return p.Ledger.Report(ctx, &report)
+	})
+	return p.Ledger.Leave(context.WithoutCancel(ctx), p.Name)
+}
+
+// figures names each counter and gauge that is not 0 by its name and labels, as in "requests_total code=ok route=orders".
+func (p *Process) figures() (map[string]float64, error) {
+	families, err := p.Metrics.Gather()
+	figures := map[string]float64{}
+	for _, family := range families {
+		for _, metric := range family.GetMetric() {
+			name := strings.TrimPrefix(family.GetName(), "sluice_")
+			for _, label := range metric.GetLabel() {
+				name += " " + label.GetName() + "=" + label.GetValue()
+			}
+			if value := metric.GetCounter().GetValue() + metric.GetGauge().GetValue(); value != 0 {
+				figures[name] = value
+			}
+		}
+	}
+	return figures, err
+}

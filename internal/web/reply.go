@@ -1,0 +1,44 @@
+// Package web is what Sluice's HTTP APIs share: replies, refusals, request bodies and the server's limits.
+package web
+
+import (
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/sluice/sluice/internal/sale"
+)
+
+// Header values are shared between replies, which saves an allocation each.
+var (
+	jsonType    = []string{"application/json"}
+	problemType = []string{"application/problem+json"}
+	noStore     = []string{"no-store"}
+)
+
+// JSON sends v. Unless the caller set Cache-Control, nobody may store the reply.
+func JSON(w http.ResponseWriter, status int, v any) error {
+	header := w.Header()
+	header["Content-Type"] = jsonType
+	if header["Cache-Control"] == nil {
+		header["Cache-Control"] = noStore
+	}
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(v) // only fails if the client has gone
+	return nil
+}
+
+// NewRouter makes a router whose own refusals look like all others.
+func NewRouter() *chi.Mux {
+	router := chi.NewRouter()
+	router.NotFound(func(w http.ResponseWriter, _ *http.Request) { Refuse(w, sale.Refuse(sale.NotFound)) })
+	router.MethodNotAllowed(func(w http.ResponseWriter, _ *http.Request) { Refuse(w, sale.Refuse(sale.WrongMethod)) })
+	return router
+}
+
+// Allow gives a long reply d from now for its next writes, in place of the server's timeout.
+func Allow(w http.ResponseWriter, d time.Duration) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(d))
+}
