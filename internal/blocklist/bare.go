@@ -52,6 +52,8 @@ func bareEntries(r row, kind sale.BlockKind, top bool) ([]entry, error) {
 		return nil, errMangled(whole) // its comma was taken for a separator
 	case roleOf(e.value) != "":
 		return nil, fmt.Errorf("%.60q looks like a header: remove the rows above it, or %s", e.value, addHeader)
+	case ids && e.kind == "" && (&sale.Block{Kind: sale.BlockAddress, Value: e.value}).Range().IsValid():
+		return nil, fmt.Errorf("%.60q is an address in a list of %ss: import addresses apart, or %s", e.value, kind, addHeader)
 	case !likeAddress(e.value) && strings.ContainsAny(e.value, " \t;,"):
 		return nil, fmt.Errorf("%.60q looks like a title or several values: put # and a space before a title, or %s", e.value, addHeader)
 	}

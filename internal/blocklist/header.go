@@ -81,6 +81,9 @@ func findHeader(top []row, kind sale.BlockKind) (*header, error) {
 		if r.hasAddress() || hasKindColumn(top[i:]) {
 			break
 		}
+		if i+1 < len(top) && knownNames(top[i+1]) > knownNames(r) {
+			continue // a heading over the columns' own names
+		}
 		h := &header{row: r, columns: map[role]int{}}
 		var repeated role
 		for column, name := range r.cells {
@@ -102,12 +105,21 @@ func findHeader(top []row, kind sale.BlockKind) (*header, error) {
 	return nil, nil
 }
 
+func knownNames(r row) (n int) {
+	for _, name := range r.cells {
+		if roleOf(name) != "" {
+			n++
+		}
+	}
+	return n
+}
+
 // hasKindColumn tells rows such as "shopper,alice" from a header such as "shopper,country".
 func hasKindColumn(rows []row) bool {
 	for column, cell := range rows[0].cells {
 		if len(rows[0].cells) > 1 && kindWords[fold(cell)] != "" {
 			if len(rows) == 1 {
-				return !slices.ContainsFunc(rows[0].cells, func(name string) bool { return name != cell && roleOf(name) != "" })
+				return knownNames(rows[0]) == 1
 			}
 			if kindWords[fold(rows[1].cell(column))] != "" {
 				return true

@@ -18,8 +18,8 @@ func add(kind sale.BlockKind, value string) Change {
 	return Change{Block: sale.Block{Kind: kind, Value: value}}
 }
 
-func remove(kind sale.BlockKind, value string) Change {
-	return Change{Block: sale.Block{Kind: kind, Value: value}, Removed: true}
+func unblock(address string) Change {
+	return Change{Block: sale.Block{Kind: sale.BlockAddress, Value: address}, Removed: true}
 }
 
 func TestAddresses(t *testing.T) {
@@ -53,11 +53,11 @@ func TestChangesMayRepeat(t *testing.T) {
 	const wide, narrow, other = "10.0.0.0/8", "10.1.0.0/16", "10.2.0.0/16"
 	inside := netip.MustParseAddr("10.1.2.3")
 	l.Apply(add(sale.BlockAddress, wide), add(sale.BlockAddress, narrow), add(sale.BlockAddress, narrow))
-	l.Apply(remove(sale.BlockAddress, wide), remove(sale.BlockAddress, other), remove(sale.BlockAddress, other))
+	l.Apply(unblock(wide), unblock(other), unblock(other))
 	if !l.Blocks("", "", inside, now) || l.Blocks("", "", netip.MustParseAddr("10.2.0.1"), now) {
 		t.Error("want only the narrow range blocked")
 	}
-	if l.Apply(remove(sale.BlockAddress, narrow)); !l.Empty() || l.Blocks("", "", inside, now) {
+	if l.Apply(unblock(narrow)); !l.Empty() || l.Blocks("", "", inside, now) {
 		t.Error("want an empty list")
 	}
 }

@@ -53,6 +53,7 @@ var goodFiles = map[string]file{
 	"UTF-16 with tabs":  {text: utf16, want: cleanOut},
 	"title, empty rows": {text: "Blocklist,,,\nExported,today\n,,,\n\n" + clean + ",,,\n", want: cleanOut},
 	"comments":          {text: "# a \"quote\n" + clean + "#shopper,bob\n", want: cleanOut},
+	"two-row header":    {text: "Entry,,,\n" + clean, want: cleanOut},
 	"two files joined":  {text: clean + "\ufeff" + clean, want: cleanOut},
 	"no header":         {text: strings.SplitN(clean, "\n", 2)[1], want: cleanOut},
 	"other names": {
@@ -92,6 +93,7 @@ var badFiles = map[string]file{
 	"ids in a line":    {"alice,bob,carol", shoppers, "line 1: it has several values"},
 	"title or id":      {"John Smith\nalice\n", shoppers, "line 1: \"John Smith\" looks like a title"},
 	"header or id":     {"alice\nuser\nbob\n", shoppers, "line 2: \"user\" looks like a header"},
+	"address or id":    {"alice\n203.0.113.7\n", shoppers, "line 2: \"203.0.113.7\" is an address in a list of shoppers"},
 	"comment or id":    {"alice\n#1001\n", shoppers, "line 2: \"#1001\" could be an id or a comment"},
 	"exponent":         {text: "shopper\n1.23E+11\n", want: "line 2: \"1.23E+11\" is an id that a spreadsheet has changed"},
 	"German exponent":  {"7\n1,23E+11\n", shoppers, "line 2: \"1,23E+11\" is an id that a spreadsheet has changed"},

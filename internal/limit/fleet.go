@@ -67,7 +67,9 @@ func (f *fleet) run(r *rule, turns []*turn) {
 	ctx, cancel := context.WithTimeout(context.Background(), f.patience)
 	defer cancel()
 	waits, err := f.ask(ctx, r.Limit, keys)
-	f.down.Store(err != nil)
+	if f.down.Store(err != nil); err != nil {
+		return
+	}
 	for i, wait := range waits {
 		turns[i].wait = wait
 	}

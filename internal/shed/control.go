@@ -107,11 +107,14 @@ func (c *control) tighten() {
 	}
 }
 
-// loosen raises the highest priority that is being refused.
+// loosen raises the highest priority that is being refused, and gives those above it room for their bursts.
 func (c *control) loosen() {
 	for p := len(c.flows) - 1; p >= 0; p-- {
-		if f := &c.flows[p]; f.limit > 0 && f.refusing {
+		f := &c.flows[p]
+		if f.limit > 0 && (f.refusing || f.limit < 2*f.served) {
 			c.hold(p, f.limit*raise+minRate)
+		}
+		if f.limit > 0 && f.refusing {
 			return
 		}
 	}
