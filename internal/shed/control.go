@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// Shedding starts once a queue of more than crowd requests, each waiting longer than target, has stood for grace.
-	// Fewer connections than that cannot start it however slow the machine is, nor can a burst that clears.
+	// Shedding starts once more than crowd requests, waiting longer than target, have queued for all of grace.
+	// A few hundred connections cannot start it however slow the machine is, nor can a burst that clears.
 	crowd  = 1024
 	target = 40 * time.Millisecond
 	grace  = time.Second
@@ -43,7 +43,6 @@ type flow struct {
 
 func (c *control) step(now time.Time, probe sample) {
 	c.measure(now)
-	late := probe.wait > target && probe.ahead > handful
 	if !c.shedder.Shedding() {
 		if !c.overloaded(now, probe) {
 			return
@@ -54,7 +53,7 @@ func (c *control) step(now time.Time, probe sample) {
 	switch {
 	case now.Sub(c.lastRefusal) > calm:
 		c.release()
-	case late:
+	case probe.late():
 		c.tighten()
 	default:
 		c.loosen()
@@ -78,16 +77,12 @@ func (c *control) measure(now time.Time) {
 }
 
 func (c *control) overloaded(now time.Time, probe sample) bool {
-	if probe.wait <= target || probe.ahead <= crowd {
-		if probe.back {
-			c.crowded = time.Time{}
-		}
-		return false
+	if probe.queued <= crowd || probe.back && !probe.late() {
+		c.crowded = time.Time{}
+	} else if c.crowded.IsZero() {
+		c.crowded = now
 	}
-	if c.crowded.IsZero() {
-		c.crowded = probe.sent
-	}
-	return now.Sub(c.crowded) >= grace
+	return !c.crowded.IsZero() && now.Sub(c.crowded) >= grace
 }
 
 // tighten cuts the lowest priority that is still above its floor.

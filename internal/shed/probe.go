@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
+	"runtime/metrics"
 	"time"
 )
 
@@ -11,12 +13,23 @@ const tick = 50 * time.Millisecond
 
 // sample is one probe's way through the queue.
 type sample struct {
-	sent time.Time
 	wait time.Duration
-	// ahead counts the requests that got their turn while the probe waited, which is the length of the queue.
-	ahead int64
+	// ahead counts the requests that got their turn while the probe waited. The scheduler
+	// is not fair, so a few busy connections can pass the probe many times: only queued tells a crowd.
+	ahead  int64
+	queued int
 	// back is false while the probe still waits. Wait and ahead are then what it has seen so far.
 	back bool
+}
+
+func (s sample) late() bool { return s.wait > target && s.ahead > handful }
+
+// queued estimates how many requests wait to start. Those that the network poller has
+// yet to hand over are not runnable, so a share of all goroutines stands in for them.
+func queued() int {
+	runnable := []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}}
+	metrics.Read(runnable)
+	return max(int(runnable[0].Value.Uint64()), runtime.NumGoroutine()/8)
 }
 
 // Run watches the load and adapts to it until ctx ends.
@@ -64,7 +77,7 @@ func (s *Shedder) Run(ctx context.Context) error {
 			if back = len(arrivals) > 0; back {
 				seen = <-arrivals
 			}
-			c.step(now, sample{sent: sent, wait: seen.at.Sub(sent), ahead: seen.arrived - before, back: back})
+			c.step(now, sample{wait: seen.at.Sub(sent), ahead: seen.arrived - before, queued: queued(), back: back})
 		}
 	}
 }

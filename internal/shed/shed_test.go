@@ -48,6 +48,7 @@ type server struct {
 	// closedLoop makes each client ask again as soon as it has an answer.
 	closedLoop bool
 	probe      sample
+	sent       time.Time
 	// toProbe is the number of requests that are still ahead of the probe.
 	toProbe int
 	spare   time.Duration
@@ -62,7 +63,7 @@ type mix [len(priorities)]int
 
 func simulate(t *testing.T, test func(*testing.T, *server)) {
 	synctest.Test(t, func(t *testing.T) {
-		test(t, &server{control: control{shedder: New(nil), last: time.Now()}, probe: sample{sent: time.Now()}})
+		test(t, &server{control: control{shedder: New(nil), last: time.Now()}, sent: time.Now()})
 	})
 }
 
@@ -91,13 +92,13 @@ func (s *server) run(seconds int, eachMillisecond mix) (served, refused mix) {
 				s.spare, refused[p] = s.spare-refusalCost, refused[p]+1
 			}
 			if s.toProbe > 0 {
-				s.probe.ahead, s.probe.wait = s.probe.ahead+1, time.Since(s.probe.sent)
+				s.probe.ahead, s.probe.wait = s.probe.ahead+1, time.Since(s.sent)
 			}
 		}
 		if i%int(tick.Milliseconds()) == 0 {
-			s.probe.back = s.toProbe <= 0
+			s.probe.back, s.probe.queued = s.toProbe <= 0, len(s.queue)
 			if s.step(time.Now(), s.probe); s.probe.back {
-				s.probe, s.toProbe = sample{sent: time.Now()}, len(s.queue)
+				s.probe, s.sent, s.toProbe = sample{}, time.Now(), len(s.queue)
 			}
 		}
 	}
@@ -132,6 +133,15 @@ func TestASmallCrowdIsNeverShed(t *testing.T) {
 			t.Errorf("refused %v a second", refused)
 		}
 	})
+}
+
+func TestASmallCrowdThatKeepsPassingTheProbeIsNotShed(t *testing.T) {
+	c := control{shedder: New(nil), last: time.Now()}
+	for wait := tick; wait < 10*time.Second; wait += tick {
+		if c.step(c.last.Add(tick), sample{wait: wait, ahead: wait.Milliseconds(), queued: 640}); c.shedder.Shedding() {
+			t.Fatalf("shedding after %s", wait)
+		}
+	}
 }
 
 func TestAnOpeningBurstIsNotShed(t *testing.T) {
