@@ -5,6 +5,7 @@ package catalog
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -67,15 +68,12 @@ func (c *Catalog) OnRules(watch func(*sale.Rules)) {
 	watch(c.Rules())
 }
 
+// All returns every sale, in no set order.
+func (c *Catalog) All() []*Listing { return slices.Collect(maps.Values(c.current.Load().byID)) }
+
 // Live returns the sales that are not archived.
 func (c *Catalog) Live() []*Listing {
-	var live []*Listing
-	for _, l := range c.current.Load().byID {
-		if !l.Archived {
-			live = append(live, l)
-		}
-	}
-	return live
+	return slices.DeleteFunc(c.All(), func(l *Listing) bool { return l.Archived })
 }
 
 // Refresh reads from Postgres what changed.

@@ -57,6 +57,13 @@ func (l *Listing) State(now time.Time) sale.State {
 	return state
 }
 
+// Fresh lists a sale with its counts as of now, or as last seen if Redis is down.
+func (c *Catalog) Fresh(ctx context.Context, s *sale.Sale) *Listing {
+	l := newListing(s, c.current.Load().byUID[s.UID])
+	_ = c.read(ctx, []*Listing{l})
+	return l
+}
+
 // Recount reads from Redis the counts that changed.
 func (c *Catalog) Recount(ctx context.Context) error {
 	live := c.Live()

@@ -19,7 +19,7 @@ var (
 type Pulse struct {
 	Ready                       bool
 	Stock, Sold, Queued, Failed int
-	Changed int64
+	Changed                     int64
 }
 
 // Pulse reads the totals, and closes the sale if Redis has restarted or failed over since it was opened.

@@ -56,3 +56,6 @@ func ownKeys(keys seal.Keys, kid string) jwt.VerificationKeySet {
 	}
 	return set
 }
+
+// GuestsOn reports whether guests' logins verify.
+func (v *Verifier) GuestsOn() bool { return v.cfg.Guests }

@@ -88,14 +88,16 @@ type Book struct {
 	Units, Sold, Ordered int
 }
 
+const selectBooks = `
+	SELECT variant, coalesce(units, 0) AS units, coalesce(sold, 0) AS sold, coalesce(ordered, 0) AS ordered
+	FROM (SELECT * FROM stock WHERE sale_uid = $2) AS stock FULL JOIN (
+		SELECT variant, sum(quantity) AS ordered FROM orders
+		WHERE sale_id = $1 AND sale_uid = $2 AND status IN ('confirmed', 'paid') GROUP BY variant
+	) AS orders USING (variant) ORDER BY variant`
+
 // Books returns the sale's variants as of one moment.
 func (l *Ledger) Books(ctx context.Context, ref sale.Ref) (books []Book, err error) {
-	err = l.list(ctx, &books, `
-		SELECT variant, coalesce(units, 0) AS units, coalesce(sold, 0) AS sold, coalesce(ordered, 0) AS ordered
-		FROM (SELECT * FROM stock WHERE sale_uid = $2) AS stock FULL JOIN (
-			SELECT variant, sum(quantity) AS ordered FROM orders
-			WHERE sale_id = $1 AND sale_uid = $2 AND status IN ('confirmed', 'paid') GROUP BY variant
-		) AS orders USING (variant) ORDER BY variant`, ref.ID, ref.UID)
+	err = l.list(ctx, &books, selectBooks, ref.ID, ref.UID)
 	return books, err
 }
 

@@ -120,6 +120,22 @@ func saveStock(ctx context.Context, tx *sqlx.Tx, s *sale.Sale) error {
 	return err
 }
 
+// Resum counts the sale's sold units from its orders again. Only rows deleted by hand make that necessary.
+func (l *Ledger) Resum(ctx context.Context, who, id string) error {
+	return l.transact(ctx, func(ctx context.Context, tx *sqlx.Tx) error {
+		s, err := lockSale(ctx, tx, id)
+		if err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `
+			UPDATE stock SET sold = least(units, ordered) FROM (`+selectBooks+`) AS books (its_variant, its_units, its_sold, ordered)
+			WHERE sale_uid = $2 AND variant = its_variant AND sold <> ordered`, s.ID, s.UID); err != nil {
+			return err
+		}
+		return logChange(ctx, tx, who, "sale.repair", id, nil, nil)
+	})
+}
+
 // DeleteSale frees the sale's id, if allow agrees. Sweep then removes its orders.
 func (l *Ledger) DeleteSale(ctx context.Context, who, id string, allow func(ctx context.Context, s *sale.Sale, hasOrders bool) error) (ref sale.Ref, err error) {
 	err = l.revise(ctx, func(ctx context.Context, tx *sqlx.Tx, revision int64) error {

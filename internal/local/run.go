@@ -90,7 +90,7 @@ func (r *run) awaitReady(ctx context.Context) error {
 			return true, nil
 		case !ended:
 			return false, nil
-		case strings.Contains(output, "Address already in use"):
+		case strings.Contains(strings.ToLower(output), "address already in use"):
 			return false, syscall.EADDRINUSE
 		default:
 			return false, fmt.Errorf("ended before it was ready (%s)", r.child.ProcessState)

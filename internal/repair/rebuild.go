@@ -14,7 +14,7 @@ import (
 
 // reopen rebuilds the sales that Redis has lost, or holds from before a failover.
 func (l *Loops) reopen(ctx context.Context) error {
-	closed := closedSales(l.p)
+	closed := Closed(l.p)
 	if len(closed) == 0 {
 		return nil
 	}
@@ -27,7 +27,8 @@ func (l *Loops) reopen(ctx context.Context) error {
 	return l.p.Catalog.Recount(ctx)
 }
 
-func closedSales(p *service.Process) (closed []sale.Ref) {
+// Closed returns the sales that wait for a rebuild.
+func Closed(p *service.Process) (closed []sale.Ref) {
 	for _, listing := range p.Catalog.Live() {
 		if !listing.Stock().Ready {
 			closed = append(closed, listing.Ref())

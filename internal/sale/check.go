@@ -57,6 +57,11 @@ func CheckURL(field, link string) error {
 	)
 }
 
+// CheckTime refuses a time that is surely a slip.
+func CheckTime(field string, t time.Time) error {
+	return need(t.Year() >= 2000 && t.Year() <= 9000, field, "must be between the years 2000 and 9000")
+}
+
 // Check returns a refusal that names the first bad field.
 func (t *Terms) Check() error {
 	return cmp.Or(

@@ -70,7 +70,7 @@ func (i *Intent) check() error {
 		need(i.Sale != "", "sale", "is missing"),
 		Between("quantity", i.Quantity, 1, MaxQuantity),
 		Between("unit_price", i.UnitPrice, 0, MaxPrice),
-		Between("accepted_at year", i.AcceptedAt.Year(), 2000, 9000),
+		CheckTime("accepted_at", i.AcceptedAt),
 		CheckText("ticket", i.Ticket, TicketLength),
 		CheckText("sale", i.Sale, MaxNameBytes),
 		CheckText("variant", i.Variant, maxVariantName),

@@ -26,8 +26,8 @@ type Stores struct {
 type Config struct {
 	Stores    `embed:""`
 	OpsListen string `name:"ops-listen" default:"127.0.0.1:0" help:"Address of /healthz, /readyz and /metrics. Port 0 takes a free one, which is logged."`
-	LogLevel  string `name:"log-level" default:"info" enum:"debug,info,warn,error" help:"Least level to log: ${enum}."`
-	LogFormat string `name:"log-format" default:"json" enum:"json,text" help:"How to log: ${enum}."`
+	LogLevel  string `name:"log-level" default:"${log_level=info}" enum:"debug,info,warn,error" help:"Least level to log: ${enum}."`
+	LogFormat string `name:"log-format" default:"${log_format=json}" enum:"json,text" help:"How to log: ${enum}."`
 }
 
 // Secret is the setting of the services that sign or verify what shoppers hold.

@@ -1,0 +1,30 @@
+// Sluice is the operator's command line. It also runs the admin API, and all of Sluice for development.
+package main
+
+import (
+	"github.com/alecthomas/kong"
+
+	"github.com/sluice/sluice/internal/service"
+)
+
+// A command's own flags carry env:"-": a stray SLUICE_ALL or SLUICE_STOCK must never change what it does.
+type commands struct {
+	Dev     devCommand     `cmd:"" group:"Run" help:"Run all of Sluice and its stores on this machine, with a demo sale."`
+	Admin   adminCommand   `cmd:"" group:"Run" help:"Serve the admin API and the console."`
+	Migrate migrateCommand `cmd:"" group:"Run" help:"Bring the schema and the topics up to date. Safe to repeat."`
+
+	Status statusCommand `cmd:"" group:"Operate" help:"Show the backlog, the rates and the fleet."`
+	Sale   saleCommands  `cmd:"" group:"Operate" help:"Create and change sales."`
+	Rules  rulesCommands `cmd:"" group:"Operate" help:"Show and set the live rules."`
+
+	Failed failedCommands `cmd:"" group:"Mend" help:"Look at, replay and discard failed orders."`
+	Audit  auditCommand   `cmd:"" group:"Mend" help:"Check Postgres, Kafka and Redis against each other."`
+	Repair repairCommand  `cmd:"" group:"Mend" help:"Mend what the audit finds."`
+
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+}
+
+func main() {
+	service.Main("sluice", "A flash-sale order pipeline.", &commands{},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
+}

@@ -1,0 +1,100 @@
+package admin
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/sluice/sluice/internal/api"
+	"github.com/sluice/sluice/internal/sale"
+)
+
+const minTokenBytes = 16
+
+// role is a set of the three kinds of caller.
+type role int
+
+const (
+	admins role = 1 << iota
+	shops
+	viewers
+
+	readers = admins | viewers
+)
+
+func (r role) String() string {
+	return map[role]string{admins: "admin", shops: "shop", viewers: "viewer"}[r]
+}
+
+// Tokens are the admin API's bearer tokens.
+type Tokens struct {
+	Admin  string `name:"admin-token" help:"Bearer token that may do everything."`
+	Shop   string `name:"shop-token" help:"Optional bearer token that may only read, pay, extend and cancel orders."`
+	Viewer string `name:"viewer-token" help:"Optional bearer token that may only read."`
+}
+
+// Check refuses tokens that are missing, short or the same.
+func (t *Tokens) Check() error {
+	for setting, token := range map[string]string{"SLUICE_ADMIN_TOKEN": t.Admin, "SLUICE_SHOP_TOKEN": t.Shop, "SLUICE_VIEWER_TOKEN": t.Viewer} {
+		if (token != "" || setting == "SLUICE_ADMIN_TOKEN") && len(token) < minTokenBytes {
+			return fmt.Errorf("%s must be at least %d characters long: make one with `openssl rand -hex 32`", setting, minTokenBytes)
+		}
+	}
+	if t.Admin == t.Shop || t.Admin == t.Viewer || t.Shop != "" && t.Shop == t.Viewer {
+		return errors.New("SLUICE_ADMIN_TOKEN, SLUICE_SHOP_TOKEN and SLUICE_VIEWER_TOKEN must all differ")
+	}
+	return nil
+}
+
+// role returns whose token this is, or 0. Comparing hashes hides even a token's length.
+func (t *Tokens) role(given string) (found role) {
+	sum := sha256.Sum256([]byte(given))
+	for r, token := range map[role]string{admins: t.Admin, shops: t.Shop, viewers: t.Viewer} {
+		if want := sha256.Sum256([]byte(token)); subtle.ConstantTimeCompare(sum[:], want[:]) == 1 && token != "" {
+			found = r
+		}
+	}
+	return found
+}
+
+type caller struct {
+	role role
+	name string
+}
+
+type callerKey struct{}
+
+func (s *server) authorize(r *http.Request, allowed role) (*http.Request, error) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	c := caller{role: s.tokens.role(token)}
+	if c.role == 0 || !strings.EqualFold(scheme, "Bearer") {
+		return nil, sale.Refusef(sale.Unauthenticated, "The token is missing or wrong. Send it as `Authorization: Bearer ...`.")
+	}
+	if c.role&allowed == 0 {
+		return nil, sale.Refusef(sale.Forbidden, "The %s token may not do that.", c.role)
+	}
+	c.name, _ = url.PathUnescape(r.Header.Get(api.OperatorHeader))
+	if err := sale.CheckText(api.OperatorHeader, c.name, sale.MaxNameBytes); err != nil {
+		return nil, err
+	}
+	return r.WithContext(context.WithValue(r.Context(), callerKey{}, c)), nil
+}
+
+func callerOf(r *http.Request) caller {
+	c, _ := r.Context().Value(callerKey{}).(caller)
+	return c
+}
+
+// who names the caller for the log of changes. The token vouches for the role; the name is the caller's own word.
+func who(r *http.Request) string {
+	c := callerOf(r)
+	if c.name == "" {
+		return c.role.String()
+	}
+	return fmt.Sprintf("%s (%s)", c.role, c.name)
+}

@@ -1,0 +1,155 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/sluice/sluice/internal/api"
+	"github.com/sluice/sluice/internal/catalog"
+	"github.com/sluice/sluice/internal/repair"
+	"github.com/sluice/sluice/internal/sale"
+	"github.com/sluice/sluice/internal/web"
+)
+
+// Every process polls the counts of each sale that is not archived.
+const maxLiveSales = 10_000
+
+func (s *server) getSales(w http.ResponseWriter, r *http.Request) error {
+	if err := s.Catalog.Refresh(r.Context()); err != nil {
+		return err
+	}
+	list := api.Sales{Sales: []api.Sale{}}
+	for _, l := range s.Catalog.All() {
+		view := saleView(l)
+		view.Variants, view.VariantsLeft = nil, nil
+		list.Sales = append(list.Sales, view)
+	}
+	slices.SortFunc(list.Sales, func(a, b api.Sale) int { return cmp.Or(b.StartsAt.Compare(a.StartsAt), strings.Compare(a.ID, b.ID)) })
+	return web.JSON(w, http.StatusOK, list)
+}
+
+func (s *server) getSale(w http.ResponseWriter, r *http.Request) error {
+	stored, err := s.pathSale(r)
+	if err != nil {
+		return err
+	}
+	return web.JSON(w, http.StatusOK, saleView(s.Catalog.Fresh(r.Context(), stored)))
+}
+
+func saleView(l *catalog.Listing) api.Sale {
+	view, stock := api.Sale{Sale: *l.Sale, State: l.State(time.Now())}, l.Stock()
+	if !l.Archived {
+		view.Remaining, view.Sold, view.Queued, view.Failed = stock.Unclaimed, stock.Sold.Total(), stock.Queued, stock.Failed
+	}
+	if len(l.Variants) > 0 {
+		view.VariantsLeft = sale.Units{}
+		for variant := range l.Variants {
+			view.VariantsLeft[variant] = stock.Left[variant]
+		}
+	}
+	return view
+}
+
+// saveSale raises stock in Postgres first and lowers it in Redis first, so the gate never offers more than Postgres has.
+func (s *server) saveSale(w http.ResponseWriter, r *http.Request) error {
+	id, status := chi.URLParam(r, "sale"), http.StatusOK
+	if err := sale.CheckID("the sale's id", id); err != nil {
+		return err
+	}
+	body, err := web.Body(w, r, maxBodyBytes)
+	if err != nil {
+		return err
+	}
+	saved, err := s.Ledger.SaveSale(r.Context(), who(r), id, func(ctx context.Context, old, next *sale.Sale) error {
+		if old == nil && r.Method == http.MethodPatch {
+			return sale.Refusef(sale.NotFound, "there is no sale %q", id)
+		}
+		if err := edit(old, next, body, r.Method == http.MethodPut); err != nil {
+			return err
+		}
+		if old != nil {
+			return s.lowerStock(ctx, old, next.Units())
+		}
+		if status = http.StatusCreated; len(s.Catalog.Live()) >= maxLiveSales {
+			return sale.Refusef(sale.Conflict, "there may be at most %d sales that are not archived", maxLiveSales)
+		}
+		_ = s.Gate.Create(ctx, next) // if Redis is down, repair opens the sale later
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if status == http.StatusOK {
+		_ = repair.SyncStock(r.Context(), s.Process, saved.Ref()) // repair does it if this fails
+	}
+	return web.JSON(w, status, saleView(s.Catalog.Fresh(r.Context(), saved)))
+}
+
+func (s *server) lowerStock(ctx context.Context, old *sale.Sale, units sale.Units) error {
+	for variant, was := range old.Units() {
+		if units[variant] < was {
+			return s.Gate.LowerStock(ctx, old.Ref(), units)
+		}
+	}
+	return nil
+}
+
+func (s *server) deleteSale(w http.ResponseWriter, r *http.Request) error {
+	stored, err := s.pathSale(r)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := takeTime(w, r)
+	defer cancel()
+	ref, err := s.Ledger.DeleteSale(ctx, who(r), stored.ID, func(ctx context.Context, doomed *sale.Sale, hasOrders bool) error {
+		if doomed.Test {
+			return nil
+		}
+		if !hasOrders && !doomed.Archived {
+			// Taking all stock off sale both looks for claims and keeps out new ones.
+			err := s.Gate.LowerStock(ctx, doomed.Ref(), nil)
+			if hasOrders = sale.CodeOf(err) == sale.Conflict; !hasOrders {
+				return err
+			}
+		}
+		if hasOrders {
+			return sale.Refusef(sale.Conflict, "sale %q has orders or claims, so it can be ended but not deleted", doomed.ID)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	_ = repair.Sweep(ctx, s.Process, ref) // repair sweeps again anyway
+	w.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+func (s *server) getFunnel(w http.ResponseWriter, r *http.Request) error {
+	stored, err := s.pathSale(r)
+	if err != nil {
+		return err
+	}
+	funnel := api.Funnel{Refusals: map[sale.Code]int64{}}
+	if funnel.Orders, err = s.Ledger.Statuses(r.Context(), stored.Ref()); err != nil {
+		return err
+	}
+	funnel.Orders[sale.Queued] = s.Catalog.Fresh(r.Context(), stored).Stock().Queued
+	tally, err := s.Gate.Tally(r.Context(), stored.Ref())
+	if err != nil {
+		return err
+	}
+	funnel.Captchas, funnel.Tokens = tally["captchas"], tally["tokens"]
+	for name, n := range tally {
+		if code, ok := strings.CutPrefix(name, "refused:"); ok {
+			funnel.Refusals[sale.Code(code)] = n
+		}
+	}
+	return web.JSON(w, http.StatusOK, funnel)
+}

@@ -1,0 +1,5 @@
+//go:build race
+
+package fleettest
+
+func init() { buildFlags = append(buildFlags, "-race") }
