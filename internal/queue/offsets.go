@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -44,7 +45,7 @@ func (q *Queue) Spans(ctx context.Context, group Group) (Spans, error) {
 	}
 	topic := q.topic(group.Topic)
 	committed, err := q.client.OffsetFetch(ctx, &kafka.OffsetFetchRequest{GroupID: q.group(group), Topics: map[string][]int{topic: ids}})
-	if err == nil {
+	if err == nil && !errors.Is(committed.Error, kafka.GroupIdNotFound) { // a group that nobody has joined yet
 		err = committed.Error
 	}
 	if err != nil {
