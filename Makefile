@@ -1,0 +1,40 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+LDFLAGS := -X github.com/sluice/sluice/internal/service.version=$(VERSION)
+LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+TAGS := bench,browser,chaos,deploy
+# Each test of internal/e2e runs a fleet, and mostly waits.
+TEST := go test -count=1 -parallel 4 -timeout 20m $(TESTFLAGS)
+BENCH ?= .
+
+.PHONY: help build stores run test test-kafka test-browser chaos bench lint
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build the four programs into bin/
+	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
+
+stores:
+	@scripts/install-stores.sh
+
+run: stores build ## Run all of Sluice on this machine, with a demo sale (ARGS go to `sluice dev`)
+	@exec bin/sluice dev $(ARGS)
+
+test: stores ## Run the tests on real Postgres and Redis (TESTFLAGS=-race adds the race detector)
+	$(TEST) ./...
+
+test-kafka: stores ## Run the queue and end-to-end tests on Apache Kafka (needs Java 17 and Maven)
+	SLUICE_TEST_KAFKA=apache $(TEST) ./internal/queue ./internal/e2e
+
+test-browser: stores ## Test both pages in Chromium
+	$(TEST) -tags browser ./internal/browser
+
+chaos: stores ## Sell through a storm of faults and check every promise (needs Java 17 and Maven)
+	go test -count=1 -tags chaos -timeout 60m -v ./internal/chaos $(ARGS)
+
+bench: stores ## Measure against the machine's floors (needs Linux, wrk and pgbench; BENCH picks some)
+	go test -tags bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./internal/bench
+
+lint: ## Run golangci-lint and go vet
+	go run $(LINTER) run
+	go vet -tags $(TAGS) ./...

@@ -1,0 +1,78 @@
+//go:build bench
+
+package bench
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/sluice/sluice/internal/fleettest"
+	"github.com/sluice/sluice/internal/sale"
+	"github.com/sluice/sluice/internal/storetest"
+)
+
+const (
+	perRound = 100_000
+	// A sale that a benchmark cannot sell out, with tokens that outlast it.
+	ample = `{"stock": 10000000, "price": 12900, "currency": "EUR", "token_ttl": "1h"}`
+)
+
+func askingForTokens(d *direct, saleID string, n int) []request {
+	requests := make([]request, n)
+	for i := range requests {
+		requests[i] = request{http.MethodPost, "/v1/sales/" + saleID + "/tokens", fleettest.Login(d.shopper()), "{}"}
+	}
+	return requests
+}
+
+func ordering(d *direct, saleID string, n int) []request {
+	shoppers, tokens := d.tokens(saleID, n)
+	requests := make([]request, n)
+	for i := range requests {
+		requests[i] = request{http.MethodPost, "/v1/sales/" + saleID + "/orders", fleettest.Login(shoppers[i]), fmt.Sprintf(`{"token":%q}`, tokens[i])}
+	}
+	return requests
+}
+
+func BenchmarkSoldOutRefusals(b *testing.B) {
+	f := fleettest.Start(b)
+	f.Sale("drop", `{"stock": 1}`)
+	f.Fill("drop", 1)
+	late := f.Shopper("drop", "late")
+	storetest.Eventually(b, "the sale is sold out", func() bool { return late.Do(http.MethodGet, "", "").State == sale.StateSoldOut })
+	requests := askingForTokens(openDirect(b, f), "drop", perRound)
+	atLeast(b, "of-floor", ratio(b, f.Ingest, late.AskToken(), `code="sold_out",route="tokens"`, func(int) []request { return requests }), 0.85)
+}
+
+func BenchmarkTokens(b *testing.B) {
+	f := fleettest.Start(b)
+	f.Sale("drop", ample)
+	d := openDirect(b, f)
+	atLeast(b, "of-floor", ratio(b, f.Ingest, f.Shopper("drop", "first").AskToken(), `code="ok",route="tokens"`,
+		func(int) []request { return askingForTokens(d, "drop", perRound) }), 0.40)
+}
+
+// The consumer and the notifier work alongside, at the default drain rate.
+func BenchmarkAcceptedOrders(b *testing.B) {
+	f := fleettest.Start(b)
+	f.Sale("drop", ample)
+	d := openDirect(b, f)
+	atLeast(b, "of-floor", ratio(b, f.Ingest, f.Shopper("drop", "first").Buy(1, ""), `code="ok",route="orders"`,
+		func(int) []request { return ordering(d, "drop", perRound) }), 0.40)
+	atMost(b, "ingest-MiB", memoryMiB(b, f.Ingest, "VmHWM"), 90)
+	if accepted := must(d.gate.Counts(b.Context(), must(d.ledger.Sale(b.Context(), "drop")).Ref()))[0].Accepted; accepted < rounds*(perRound-2*connections) {
+		b.Errorf("only %d orders were new", accepted)
+	}
+}
+
+func BenchmarkTicketPolls(b *testing.B) {
+	f := fleettest.Start(b)
+	f.Sale("drop", ample)
+	tickets := openDirect(b, f).enqueue("drop", perRound)
+	requests := make([]request, len(tickets))
+	for i, ticket := range tickets {
+		requests[i] = request{method: http.MethodGet, path: "/v1/tickets/" + ticket}
+	}
+	atLeast(b, "of-floor", ratio(b, f.Ingest, f.Poll(tickets[perRound-1]), `code="ok",route="tickets"`, func(int) []request { return requests }), 0.60)
+}

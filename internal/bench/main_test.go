@@ -1,0 +1,63 @@
+//go:build bench
+
+package bench
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/sluice/sluice/internal/fleettest"
+	"github.com/sluice/sluice/internal/storetest"
+)
+
+// Each ratio is the median of this many rounds.
+const rounds = 5
+
+func TestMain(m *testing.M) {
+	if os.Getenv(floorAddress) != "" {
+		serveFloor()
+	}
+	storetest.Main(m)
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// atLeast reports a figure, and fails the benchmark if it is below its bound.
+func atLeast(b *testing.B, unit string, value, bound float64) {
+	b.Helper()
+	b.ReportMetric(value, unit)
+	if value < bound {
+		b.Errorf("%s is %.3f, and must be at least %v", unit, value, bound)
+	}
+}
+
+// atMost reports a figure, and fails the benchmark if it is above its bound.
+func atMost(b *testing.B, unit string, value, bound float64) {
+	b.Helper()
+	b.ReportMetric(value, unit)
+	if value > bound {
+		b.Errorf("%s is %.3f, and must be at most %v", unit, value, bound)
+	}
+}
+
+// memoryMiB reads VmRSS (now) or VmHWM (the peak) of a process. It needs Linux.
+func memoryMiB(b *testing.B, s *fleettest.Service, field string) float64 {
+	b.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.Pid()))
+	if err != nil {
+		b.Fatal(err)
+	}
+	kib, _ := strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64)
+	return kib / 1024
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
