@@ -41,7 +41,7 @@ var shared struct {
 }
 
 // Main is the body of TestMain in a package that calls New. It runs the tests, removes the stores and exits.
-func Main(m *testing.M) {
+func Main(m interface{ Run() int }) {
 	var err error
 	code := 1
 	if shared.dir, err = os.MkdirTemp("", "sluice-test-"); err == nil {
