@@ -1,6 +1,7 @@
 package fleettest
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
 	"regexp"
@@ -122,7 +123,7 @@ func (f *Fleet) Redis() *redis.Client {
 func (f *Fleet) EmptyRedis() {
 	f.T.Helper()
 	const script = `for _, key in ipairs(redis.call('KEYS', ARGV[1])) do redis.call('UNLINK', key) end return 0`
-	if err := f.Redis().Eval(f.T.Context(), script, nil, f.Stores.Prefix+":*").Err(); err != nil {
+	if err := f.Redis().Eval(context.Background(), script, nil, f.Stores.Prefix+":*").Err(); err != nil {
 		f.T.Fatal(err)
 	}
 }
