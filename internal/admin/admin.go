@@ -55,6 +55,7 @@ func Start(p *service.Process, keys seal.Keys, tokens *Tokens) http.Handler {
 	s.handle(admins, http.MethodPost, "/v1/failed/discard", s.resolveFailed(p.Ledger.Discard))
 
 	s.handle(admins, http.MethodPost, "/v1/test-logins", s.postTestLogins)
+	s.routeOrders()
 	return s.router
 }
 

@@ -30,6 +30,7 @@ func Start(_ context.Context, p *service.Process) error {
 		return p.Queue.Consume(ctx, queue.Consumers, queue.Reader{Read: d.run, Alarm: p.Alarm})
 	})
 	watchBacklog(p)
+	leadExpiry(p)
 	p.Lead(repair.Job, repair.NewLoops(p).Run)
 	return nil
 }
