@@ -15,6 +15,7 @@ type RedisNode struct {
 	*local.Process
 	Addr   string
 	Client *redis.Client
+	Link   *Link // set by LinkedSentinel; Client goes around it
 }
 
 func startRedisNode(t testing.TB, options local.RedisOptions) *RedisNode {

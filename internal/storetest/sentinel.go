@@ -27,11 +27,16 @@ type RedisSentinel struct {
 // Sentinel starts a set for this test alone, and waits until it is able to fail over.
 func Sentinel(t testing.TB) *RedisSentinel {
 	t.Helper()
+	return startSentinel(t, startRedisNode)
+}
+
+func startSentinel(t testing.TB, startNode func(testing.TB, local.RedisOptions) *RedisNode) *RedisSentinel {
+	t.Helper()
 	password := rand.Text()
 	const quickSync = "repl-diskless-sync-delay 0\n"
-	primary := startRedisNode(t, local.RedisOptions{Password: password, Config: quickSync})
+	primary := startNode(t, local.RedisOptions{Password: password, Config: quickSync})
 	hostAndPort := strings.Replace(primary.Addr, ":", " ", 1)
-	replica := startRedisNode(t, local.RedisOptions{Password: password, Config: quickSync + "replicaof " + hostAndPort})
+	replica := startNode(t, local.RedisOptions{Password: password, Config: quickSync + "replicaof " + hostAndPort})
 	// Sentinels look for replicas at once, and then only every ten seconds.
 	Eventually(t, "the replica follows", func() bool { return follows(t, replica, primary) })
 
