@@ -13,9 +13,10 @@ type commands struct {
 	Admin   adminCommand   `cmd:"" group:"Run" help:"Serve the admin API and the console."`
 	Migrate migrateCommand `cmd:"" group:"Run" help:"Bring the schema and the topics up to date. Safe to repeat."`
 
-	Status statusCommand `cmd:"" group:"Operate" help:"Show the backlog, the rates and the fleet."`
-	Sale   saleCommands  `cmd:"" group:"Operate" help:"Create and change sales."`
-	Rules  rulesCommands `cmd:"" group:"Operate" help:"Show and set the live rules."`
+	Status   statusCommand   `cmd:"" group:"Operate" help:"Show the backlog, the rates and the fleet."`
+	Sale     saleCommands    `cmd:"" group:"Operate" help:"Create and change sales."`
+	Rules    rulesCommands   `cmd:"" group:"Operate" help:"Show and set the live rules."`
+	Rehearse rehearseCommand `cmd:"" group:"Operate" help:"Play a crowd against a test sale, and check the promises."`
 
 	Failed failedCommands `cmd:"" group:"Mend" help:"Look at, replay and discard failed orders."`
 	Audit  auditCommand   `cmd:"" group:"Mend" help:"Check Postgres, Kafka and Redis against each other."`

@@ -46,6 +46,7 @@ func Start(p *service.Process, keys seal.Keys, tokens *Tokens) http.Handler {
 	s.handle(admins, http.MethodPatch, "/v1/sales/{sale}", s.saveSale)
 	s.handle(admins, http.MethodDelete, "/v1/sales/{sale}", s.deleteSale)
 	s.handle(readers, http.MethodGet, "/v1/sales/{sale}/funnel", s.getFunnel)
+	s.handle(readers, http.MethodGet, "/v1/sales/{sale}/outcomes", s.getOutcomes)
 	s.handle(readers, http.MethodGet, "/v1/sales/{sale}/audit", s.getAudit)
 	s.handle(admins, http.MethodPost, "/v1/sales/{sale}/repair", s.postRepair)
 
