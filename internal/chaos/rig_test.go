@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/redis/go-redis/v9/logging"
+
 	"github.com/sluice/sluice/internal/fleettest"
 	"github.com/sluice/sluice/internal/local"
 	"github.com/sluice/sluice/internal/storetest"
@@ -36,6 +38,7 @@ type member struct {
 }
 
 func startRig(t *testing.T) *rig {
+	logging.Disable() // The rig asks nodes that it has killed.
 	r := &rig{members: map[string][]*member{}}
 	var err error
 	if r.postgres, err = local.StartPostgres(t.Context(), t.TempDir()); err != nil {

@@ -48,7 +48,7 @@ func TestChaos(t *testing.T) {
 	t.Logf("seed %d", *seed)
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Logf("to run these faults again: go test -tags chaos -v -timeout 0 ./internal/chaos -seed %d -faults %d -orders %d", *seed, *faults, *orders)
+			t.Logf("to run these faults again: make chaos ARGS='-seed %d -faults %d -orders %d'", *seed, *faults, *orders)
 		}
 	})
 	r := startRig(t)
