@@ -34,6 +34,7 @@ func openDirect(b *testing.B, f *fleettest.Fleet) *direct {
 		queue:  must(queue.Open(queue.Config{Brokers: f.Stores.KafkaBrokers}, f.Stores.Prefix, "bench", log)),
 		ledger: must(ledger.Open(f.Stores.DatabaseURL, "bench", log)),
 	}
+	f.Redis() // opened now, so that it closes after the clean-up below
 	b.Cleanup(func() {
 		d.gate.Close()
 		d.queue.Close()

@@ -21,26 +21,40 @@ func TestMain(m *testing.M) {
 	if os.Getenv(floorAddress) != "" {
 		serveFloor()
 	}
-	storetest.Main(m)
+	storetest.Main(bounded{m})
+}
+
+// missed fails the run at its end. Failing the benchmark itself would hide its figures.
+var missed []string
+
+type bounded struct{ *testing.M }
+
+func (m bounded) Run() int {
+	code := m.M.Run()
+	for _, miss := range missed {
+		fmt.Println("MISSED:", miss)
+		code = 1
+	}
+	return code
 }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
-// atLeast reports a figure, and fails the benchmark if it is below its bound.
+// atLeast reports a figure, and fails the run if it is below its bound.
 func atLeast(b *testing.B, unit string, value, bound float64) {
 	b.Helper()
 	b.ReportMetric(value, unit)
 	if value < bound {
-		b.Errorf("%s is %.3f, and must be at least %v", unit, value, bound)
+		missed = append(missed, fmt.Sprintf("%s: %s is %.3f, and must be at least %v", b.Name(), unit, value, bound))
 	}
 }
 
-// atMost reports a figure, and fails the benchmark if it is above its bound.
+// atMost reports a figure, and fails the run if it is above its bound.
 func atMost(b *testing.B, unit string, value, bound float64) {
 	b.Helper()
 	b.ReportMetric(value, unit)
 	if value > bound {
-		b.Errorf("%s is %.3f, and must be at most %v", unit, value, bound)
+		missed = append(missed, fmt.Sprintf("%s: %s is %.3f, and must be at most %v", b.Name(), unit, value, bound))
 	}
 }
 

@@ -2,6 +2,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/sluice/sluice/internal/fleettest"
@@ -15,6 +16,13 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func contains(t *testing.T, text, part string) {
+	t.Helper()
+	if !strings.Contains(text, part) {
+		t.Fatalf("%q is not in: %s", part, text)
 	}
 }
 

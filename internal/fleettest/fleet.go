@@ -40,9 +40,25 @@ type Fleet struct {
 	// Ingest and Notifier are the first of each that was started.
 	Ingest, Notifier *Service
 
+	*shared
+}
+
+// shared is the same for a test and its subtests.
+type shared struct {
+	owner   testing.TB
 	dir     string
 	started atomic.Int64
 	pools   pools
+
+	mu       sync.Mutex
+	services []*Service
+}
+
+// For returns the same fleet for a subtest, so that a failure is the subtest's.
+func (f *Fleet) For(t testing.TB) *Fleet {
+	sub := *f
+	sub.T = t
+	return &sub
 }
 
 // Service is one running program.
@@ -68,7 +84,7 @@ func New(t testing.TB, stores storetest.Env, env ...string) *Fleet {
 
 // Unmigrated leaves the stores as they are.
 func Unmigrated(t testing.TB, stores storetest.Env, env ...string) *Fleet {
-	return &Fleet{T: t, Stores: stores, dir: t.TempDir(), Env: append([]string{
+	return &Fleet{T: t, Stores: stores, shared: &shared{owner: t, dir: t.TempDir()}, Env: append([]string{
 		"SLUICE_DATABASE_URL=" + stores.DatabaseURL,
 		"SLUICE_REDIS_URL=" + stores.RedisURL,
 		"SLUICE_KAFKA_BROKERS=" + strings.Join(stores.KafkaBrokers, ","),
@@ -121,6 +137,9 @@ func (f *Fleet) Launch(kind, logged string, env ...string) *Service {
 		f.T.Fatal(err)
 	}
 	f.T.Cleanup(func() { f.finish(s) })
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.services = append(f.services, s)
 
 	switch {
 	case kind == "admin" && f.Admin == nil:

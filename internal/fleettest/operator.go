@@ -47,6 +47,26 @@ func (f *Fleet) Rules(rules string) {
 	f.Must(http.MethodPatch, "/v1/rules", rules, nil)
 }
 
+// AwaitRules waits until every running process has the latest rules and sales. None may be frozen.
+func (f *Fleet) AwaitRules() {
+	f.T.Helper()
+	revision := float64(f.Count(`SELECT revision FROM control`))
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, s := range f.services {
+		storetest.Eventually(f.T, "a process has the latest rules", func() bool {
+			return s.Metric("sluice_revision") >= revision || s.Get("/healthz").HTTP == 0
+		})
+	}
+}
+
+// BusiestSecond is the most rows of the sale that were written within any one second.
+func (f *Fleet) BusiestSecond(id string) int {
+	f.T.Helper()
+	return f.Count(`SELECT coalesce(max(n), 0) FROM (
+		SELECT count(*) OVER (ORDER BY created_at RANGE '999999 microseconds' PRECEDING) AS n FROM orders WHERE sale_id = $1) AS seconds`, id)
+}
+
 // Status reads the fleet's status.
 func (f *Fleet) Status() (status api.Status) {
 	f.T.Helper()
@@ -72,9 +92,12 @@ func (f *Fleet) Audit(id string) (audit sale.Audit) {
 	return audit
 }
 
+// Get asks the process's operations address.
+func (s *Service) Get(path string) Reply { return send(http.MethodGet, s.Ops+path, nil, "") }
+
 // Metric reads one sample, such as `sluice_drained_total{status="confirmed"}`. One that is missing is 0.
 func (s *Service) Metric(name string) float64 {
-	reply := send(http.MethodGet, s.Ops+"/metrics", nil, "")
+	reply := s.Get("/metrics")
 	var value float64
 	if match := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(name) + ` (\S+)$`).FindSubmatch(reply.Body); match != nil {
 		value, _ = strconv.ParseFloat(string(match[1]), 64)
@@ -92,7 +115,7 @@ type pools struct {
 func (f *Fleet) DB() *sqlx.DB {
 	f.pools.dbOnce.Do(func() {
 		f.pools.db = sqlx.MustOpen("postgres", f.Stores.DatabaseURL)
-		f.T.Cleanup(func() { f.pools.db.Close() })
+		f.owner.Cleanup(func() { f.pools.db.Close() })
 	})
 	return f.pools.db
 }
@@ -114,7 +137,7 @@ func (f *Fleet) Redis() *redis.Client {
 			f.T.Fatal(err)
 		}
 		f.pools.redis = redis.NewClient(options)
-		f.T.Cleanup(func() { f.pools.redis.Close() })
+		f.owner.Cleanup(func() { f.pools.redis.Close() })
 	})
 	return f.pools.redis
 }

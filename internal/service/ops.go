@@ -25,6 +25,9 @@ func (p *Process) opsHandler() http.Handler {
 			Name: "sluice_breaker_open", Help: "1 while calls to the store fail at once.", ConstLabels: prometheus.Labels{"store": store},
 		}, func() float64 { return Flag(!up()) })
 	}
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "sluice_revision", Help: "The latest change of a rule or a sale that this process has heard of.",
+	}, func() float64 { return float64(p.Catalog.Revision()) })
 	runtime := prometheus.NewRegistry()
 	runtime.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
