@@ -10,12 +10,14 @@ import (
 	"github.com/sluice/sluice/internal/ingest"
 	"github.com/sluice/sluice/internal/seal"
 	"github.com/sluice/sluice/internal/service"
+	"github.com/sluice/sluice/internal/web"
 )
 
 type command struct {
 	Listen         string `default:":8080" help:"Address for shoppers."`
 	service.Config `embed:""`
 	service.Secret `embed:""`
+	CORS           web.CORS         `embed:""`
 	Logins         identity.Config  `embed:""`
 	Version        kong.VersionFlag `env:"-" help:"Print the version."`
 }
@@ -32,7 +34,7 @@ func (c *command) Run(ctx context.Context) error {
 	return service.Run(ctx, "ingest", &c.Config, func(ctx context.Context, p *service.Process) error {
 		routes, err := ingest.Start(ctx, p, keys, logins)
 		if err == nil {
-			_, err = p.ServeShoppers(c.Listen, routes)
+			_, err = p.ServeShoppers(c.Listen, c.CORS.Wrap(routes))
 		}
 		return err
 	})

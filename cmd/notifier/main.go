@@ -9,12 +9,14 @@ import (
 	"github.com/sluice/sluice/internal/notifier"
 	"github.com/sluice/sluice/internal/seal"
 	"github.com/sluice/sluice/internal/service"
+	"github.com/sluice/sluice/internal/web"
 )
 
 type command struct {
 	Listen         string `default:":8082" help:"Address of the shoppers' event streams."`
 	service.Config `embed:""`
 	service.Secret `embed:""`
+	CORS           web.CORS         `embed:""`
 	Version        kong.VersionFlag `env:"-" help:"Print the version."`
 }
 
@@ -24,7 +26,7 @@ func (c *command) Run(ctx context.Context) error {
 		return err
 	}
 	return service.Run(ctx, "notifier", &c.Config, func(_ context.Context, p *service.Process) error {
-		_, err := p.ServeShoppers(c.Listen, notifier.Start(p, keys))
+		_, err := p.ServeShoppers(c.Listen, c.CORS.Wrap(notifier.Start(p, keys)))
 		return err
 	})
 }

@@ -18,6 +18,8 @@ type commands struct {
 	Rules    rulesCommands   `cmd:"" group:"Operate" help:"Show and set the live rules."`
 	Rehearse rehearseCommand `cmd:"" group:"Operate" help:"Play a crowd against a test sale, and check the promises."`
 
+	Webhook webhookCommands `cmd:"" group:"Operate" help:"Send events to the shop's endpoints."`
+
 	Failed failedCommands `cmd:"" group:"Mend" help:"Look at, replay and discard failed orders."`
 	Audit  auditCommand   `cmd:"" group:"Mend" help:"Check Postgres, Kafka and Redis against each other."`
 	Repair repairCommand  `cmd:"" group:"Mend" help:"Mend what the audit finds."`

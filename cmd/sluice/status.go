@@ -69,6 +69,7 @@ func printStatus(s *api.Status) {
 	printTable(table.Row{"consumer", "partitions", "lag"}, consumers...)
 	fmt.Println()
 	printTable(table.Row{"process", "version", "started"}, processes...)
+	printWebhookStatus(s.Webhooks)
 	for _, problem := range s.Problems {
 		fmt.Printf("\n! %s\n", printable(problem))
 	}

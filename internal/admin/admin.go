@@ -57,6 +57,7 @@ func Start(p *service.Process, keys seal.Keys, tokens *Tokens) http.Handler {
 
 	s.handle(admins, http.MethodPost, "/v1/test-logins", s.postTestLogins)
 	s.routeOrders()
+	s.routeWebhooks()
 	return s.router
 }
 

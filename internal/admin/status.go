@@ -31,7 +31,7 @@ func (s *server) getStatus(w http.ResponseWriter, r *http.Request) error {
 	for _, ref := range repair.Closed(s.Process) {
 		status.Repair.Rebuilding = append(status.Repair.Rebuilding, ref.ID)
 	}
-	for _, read := range []func(context.Context, *api.Status) error{s.readQueue, s.readFleet} {
+	for _, read := range []func(context.Context, *api.Status) error{s.readQueue, s.readFleet, s.readWebhooks} {
 		ctx, cancel := context.WithTimeout(r.Context(), statusTimeout)
 		if err := read(ctx, status); err != nil {
 			problem(status, "Some figures are missing: %v.", err)

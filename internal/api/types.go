@@ -61,6 +61,8 @@ type Status struct {
 	EventsBacklog int64 `json:"events_backlog"`
 	Failed        int   `json:"failed"`
 
+	Webhooks []sale.WebhookStatus `json:"webhooks"`
+
 	// Breakers is "open" for each store that some process cannot reach, and else "closed".
 	Breakers  map[string]string `json:"breakers"`
 	Repair    Repair            `json:"repair"`

@@ -22,6 +22,7 @@ import (
 	"github.com/sluice/sluice/internal/sale"
 	"github.com/sluice/sluice/internal/seal"
 	"github.com/sluice/sluice/internal/service"
+	"github.com/sluice/sluice/internal/web"
 )
 
 const demoSale = "demo"
@@ -35,6 +36,7 @@ type Config struct {
 
 	service.Config `embed:"" set:"log_level=warn" set:"log_format=text"`
 	service.Secret `embed:""`
+	CORS           web.CORS        `embed:""`
 	Logins         identity.Config `embed:""`
 	Tokens         admin.Tokens    `embed:""`
 
@@ -98,7 +100,7 @@ func (cfg *Config) start(ctx context.Context, p *service.Process, out io.Writer)
 	if err := errors.Join(cfg.Tokens.Check(), consumer.Start(ctx, p)); err != nil {
 		return err
 	}
-	shoppersAt, err := p.ServeShoppers(cfg.Listen, shoppers)
+	shoppersAt, err := p.ServeShoppers(cfg.Listen, cfg.CORS.Wrap(shoppers))
 	if err != nil {
 		return err
 	}

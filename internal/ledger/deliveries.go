@@ -11,8 +11,8 @@ import (
 	"github.com/sluice/sluice/internal/sale"
 )
 
-// Delivery is one event on its way to one endpoint.
-type Delivery struct {
+// WebhookDelivery is one event on its way to one endpoint.
+type WebhookDelivery struct {
 	Order    sale.Order
 	Attempts int
 	// Error is why the last attempt failed. It is empty if that got through.
@@ -31,8 +31,8 @@ type storedDelivery struct {
 
 // SaveProgress moves an endpoint on and, in the same step, keeps the deliveries that failed and drops those
 // that got through. No event may be among them twice. It does nothing if the endpoint was removed.
-func (l *Ledger) SaveProgress(ctx context.Context, id string, progress Progress, attempted []*Delivery) error {
-	stored := column(attempted, func(d *Delivery) storedDelivery {
+func (l *Ledger) SaveProgress(ctx context.Context, id string, progress Progress, attempted []*WebhookDelivery) error {
+	stored := column(attempted, func(d *WebhookDelivery) storedDelivery {
 		event := d.Order
 		event.Buyer, event.PaymentRef = sale.Buyer{}, ""
 		return storedDelivery{event.EventID(), event, d.Attempts, d.Error, d.Wait.Seconds()}
@@ -55,7 +55,7 @@ func (l *Ledger) SaveProgress(ctx context.Context, id string, progress Progress,
 }
 
 // DueDeliveries returns those whose next attempt is due, longest due first.
-func (l *Ledger) DueDeliveries(ctx context.Context, id string, limit int) ([]Delivery, error) {
+func (l *Ledger) DueDeliveries(ctx context.Context, id string, limit int) ([]WebhookDelivery, error) {
 	var rows []struct {
 		Event            []byte
 		Attempts         int
@@ -67,7 +67,7 @@ func (l *Ledger) DueDeliveries(ctx context.Context, id string, limit int) ([]Del
 		LEFT JOIN LATERAL (SELECT shopper_id, payment_ref FROM outcomes WHERE id = due.order_id LIMIT 1) AS outcome ON true`, id, limit); err != nil {
 		return nil, err
 	}
-	due := make([]Delivery, len(rows))
+	due := make([]WebhookDelivery, len(rows))
 	for i, row := range rows {
 		order := &due[i].Order
 		if err := json.Unmarshal(row.Event, order); err != nil {

@@ -1,4 +1,4 @@
-// Package notifier applies events to Redis and pushes them to shoppers.
+// Package notifier applies events to Redis and pushes them to shoppers and to the shop.
 package notifier
 
 import (
@@ -10,6 +10,7 @@ import (
 	"github.com/sluice/sluice/internal/service"
 	"github.com/sluice/sluice/internal/tickets"
 	"github.com/sluice/sluice/internal/web"
+	"github.com/sluice/sluice/internal/webhook"
 )
 
 // StreamPath is the notifier's only route.
@@ -20,6 +21,7 @@ func Start(p *service.Process, keys seal.Keys) http.Handler {
 	p.Go(func(ctx context.Context) error {
 		return p.Queue.Consume(ctx, queue.Notifiers, queue.Reader{Read: newApplier(p).run, Alarm: p.Alarm})
 	})
+	webhook.Start(p)
 	s := newStreams(p, tickets.NewFinder(p, keys))
 	p.Go(func(ctx context.Context) error {
 		p.Gate.Watch(ctx, s.wake)

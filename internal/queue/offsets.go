@@ -35,13 +35,9 @@ func (spans Spans) Lag() (lag int64) {
 func (q *Queue) Spans(ctx context.Context, group Group) (Spans, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	partitions, err := q.partitions(ctx, group.Topic)
+	ids, err := q.partitionIDs(ctx, group.Topic)
 	if err != nil {
-		return nil, fmt.Errorf("kafka: %w", err)
-	}
-	ids := make([]int, len(partitions))
-	for i := range ids {
-		ids[i] = i
+		return nil, err
 	}
 	topic := q.topic(group.Topic)
 	committed, err := q.client.OffsetFetch(ctx, &kafka.OffsetFetchRequest{GroupID: q.group(group), Topics: map[string][]int{topic: ids}})
@@ -64,6 +60,18 @@ func (q *Queue) Spans(ctx context.Context, group Group) (Spans, error) {
 		}
 	}
 	return spans, nil
+}
+
+func (q *Queue) partitionIDs(ctx context.Context, topic sale.Topic) ([]int, error) {
+	partitions, err := q.partitions(ctx, topic)
+	if err != nil {
+		return nil, fmt.Errorf("kafka: %w", err)
+	}
+	ids := make([]int, len(partitions))
+	for i := range ids {
+		ids[i] = i
+	}
+	return ids, nil
 }
 
 // bounds returns the partitions' spans as if nothing was committed.

@@ -46,13 +46,9 @@ func (q *Queue) Tail(ctx context.Context, topic sale.Topic, offsets []int64, rea
 func (q *Queue) Bounds(ctx context.Context, topic sale.Topic) (Spans, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	partitions, err := q.partitions(ctx, topic)
+	ids, err := q.partitionIDs(ctx, topic)
 	if err != nil {
-		return nil, fmt.Errorf("kafka: %w", err)
-	}
-	ids := make([]int, len(partitions))
-	for i := range ids {
-		ids[i] = i
+		return nil, err
 	}
 	spans, err := q.bounds(ctx, topic, ids)
 	if err != nil {

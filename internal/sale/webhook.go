@@ -22,7 +22,7 @@ const (
 // EventTypes are the types that an endpoint may choose from.
 var EventTypes = []string{
 	"order.confirmed", "order.paid", "order.extended", "order.cancelled", "order.expired",
-	"order.rejected", "order.failed", "order.queued",
+	"order.rejected", "order.failed", "order.queued", "order.erased",
 }
 
 // EventType names the order's last change.

@@ -21,14 +21,14 @@ type progress struct {
 	mu      sync.Mutex
 	next    []int64
 	open    map[sale.Place]struct{}
-	unsaved map[string]*ledger.Delivery
+	unsaved map[string]*ledger.WebhookDelivery
 	changed bool
 }
 
 func newProgress(l *ledger.Ledger, e *ledger.Endpoint, pace *pace) *progress {
 	return &progress{
 		ledger: l, id: e.ID, pace: pace, next: slices.Clone(e.Offsets),
-		open: map[sale.Place]struct{}{}, unsaved: map[string]*ledger.Delivery{},
+		open: map[sale.Place]struct{}{}, unsaved: map[string]*ledger.WebhookDelivery{},
 	}
 }
 
@@ -55,7 +55,7 @@ func (p *progress) pass(at sale.Place) {
 }
 
 // finish ends what begin began.
-func (p *progress) finish(at sale.Place, d *ledger.Delivery) {
+func (p *progress) finish(at sale.Place, d *ledger.WebhookDelivery) {
 	if d.Error != "" {
 		p.keep(d)
 	}
@@ -66,7 +66,7 @@ func (p *progress) finish(at sale.Place, d *ledger.Delivery) {
 }
 
 // keep notes an attempt that Postgres must hear of.
-func (p *progress) keep(d *ledger.Delivery) {
+func (p *progress) keep(d *ledger.WebhookDelivery) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.unsaved[d.Order.EventID()], p.changed = d, true
@@ -107,6 +107,6 @@ func (p *progress) save(ctx context.Context) error {
 		p.changed = true
 		return err
 	}
-	maps.DeleteFunc(p.unsaved, func(id string, d *ledger.Delivery) bool { return attempted[id] == d })
+	maps.DeleteFunc(p.unsaved, func(id string, d *ledger.WebhookDelivery) bool { return attempted[id] == d })
 	return nil
 }

@@ -91,7 +91,7 @@ func (s *sender) sendNew(ctx context.Context, feed *queue.Feed) {
 			}
 			s.progress.begin(m.Place)
 			s.requests.Go(func() {
-				if d := (ledger.Delivery{Order: *order}); s.attempt(&d, turn) {
+				if d := (ledger.WebhookDelivery{Order: *order}); s.attempt(&d, turn) {
 					s.progress.finish(m.Place, &d)
 				}
 			})
@@ -146,7 +146,7 @@ func (s *sender) sendDue(ctx context.Context) error {
 }
 
 // attempt posts a delivery and notes in it how that went. It reports false if the sender hung up first.
-func (s *sender) attempt(d *ledger.Delivery, t turn) bool {
+func (s *sender) attempt(d *ledger.WebhookDelivery, t turn) bool {
 	answer := s.poster.post(s.posting, &d.Order)
 	if answer.problem != "" && s.posting.Err() != nil {
 		return false
