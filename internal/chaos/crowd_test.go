@@ -98,12 +98,12 @@ func (s series) terms() string {
 // rush sends shoppers until they are turned away.
 func (d *drop) rush(ctx context.Context, atOnce int, arrivals *rate.Limiter) {
 	// Shoppers come in waves, which is what makes them race.
-	const wave = 20
+	wave := (atOnce + 3) / 4
 	places := make(chan struct{}, atOnce)
 	var over atomic.Bool
 	var visits sync.WaitGroup
-	for !over.Load() && arrivals.WaitN(ctx, min(wave, atOnce)) == nil {
-		for range min(wave, atOnce) {
+	for !over.Load() && arrivals.WaitN(ctx, wave) == nil {
+		for range wave {
 			places <- struct{}{}
 			visits.Go(func() {
 				if !d.newShopper().visit(ctx) {

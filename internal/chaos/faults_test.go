@@ -6,11 +6,15 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"os/exec"
 	"time"
 
 	"github.com/sluice/sluice/internal/local"
 	"github.com/sluice/sluice/internal/storetest"
 )
+
+// Java exits with this code after a clean stop.
+const javaStopped = 143
 
 // A fault breaks something for about d, and returns once it has put it back.
 type fault struct {
@@ -85,7 +89,13 @@ func processFaults(p *local.Process) []fault {
 			return errors.Join(err, p.Restart(ctx))
 		}},
 		freeze("freeze", p),
-		{"restart", func(ctx context.Context, _ time.Duration) error { return p.Restart(ctx) }},
+		{"restart", func(ctx context.Context, _ time.Duration) error {
+			err := p.Stop()
+			if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == javaStopped {
+				err = nil
+			}
+			return errors.Join(err, p.Restart(ctx))
+		}},
 	}
 }
 

@@ -31,11 +31,11 @@ const (
 
 // plan sizes the sales so that the orders are spread over the faults. The door is shut for about half the time.
 func plan() (all []series, drainRate int) {
-	perSecond := max(100, int(float64(*orders)/(float64(*faults)*faultEvery.Seconds())))
+	perSecond := max(100, int(float64(*orders)/(float64(max(1, *faults))*faultEvery.Seconds())))
 	units := max(1000, min(*orders/80, 10_000))
 	return []series{
-		{name: "plain", stock: map[string]int{"": units}, perShopper: 1, atOnce: 300, perSecond: perSecond * 3 / 2},
-		{name: "sizes", stock: map[string]int{"41": units / 4, "42": units, "43": units / 2}, perShopper: 3, atOnce: 300, perSecond: perSecond},
+		{name: "plain", stock: map[string]int{"": units}, perShopper: 1, atOnce: 600, perSecond: perSecond * 5 / 2},
+		{name: "sizes", stock: map[string]int{"41": units / 4, "42": units, "43": units / 2}, perShopper: 3, atOnce: 400, perSecond: perSecond * 3 / 2},
 		{name: "holds", stock: map[string]int{"seat": 200, "box": 100}, perShopper: 2, holds: true, atOnce: 40, perSecond: 40},
 		{name: "fair", stock: map[string]int{"": 300}, perShopper: 1, fair: true, atOnce: 200, perSecond: 100},
 	}, max(1000, perSecond*3)
@@ -55,7 +55,7 @@ func TestChaos(t *testing.T) {
 	all, drainRate := plan()
 	r.Rules(fmt.Sprintf(`{"drain_rate": %d, "archive_after": "2s"}`, drainRate))
 	c := &crowd{rig: r, seed: *seed}
-	s := &schedule{t: t, seed: *seed, note: func() string { return fmt.Sprint(c.accepted.Load(), " accepted") }}
+	s := &schedule{t: t, seed: *seed, accepted: &c.accepted, ordersPerFault: *orders / max(1, *faults)}
 
 	start := time.Now()
 	weather(t, c, s, all)

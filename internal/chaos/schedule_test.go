@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -15,6 +16,8 @@ import (
 const (
 	// The longest fault outlasts a publish, a lease, Sentinel's patience and a consumer's session.
 	shortestFault, longestFault = 300 * time.Millisecond, 8 * time.Second
+	// The faults may get this far ahead of the orders.
+	faultsAhead = 7
 	// A fault and the recovery from it may take this long.
 	faultLimit = 2 * time.Minute
 )
@@ -23,7 +26,9 @@ const (
 type schedule struct {
 	t    *testing.T
 	seed uint64
-	note func() string
+	// accepted counts the orders so far. The faults wait for it, so that a slow machine also has ordersPerFault for each.
+	accepted *atomic.Int64
+	ordersPerFault int
 
 	mu     sync.Mutex
 	struck map[string]map[string]int
@@ -58,7 +63,7 @@ func (s *schedule) torment(storm context.Context, target target, random *rand.Ra
 		card, deck = deck[0], deck[1:]
 		return card
 	}
-	for rest := target.rest / 2; pause(storm, rest/2+time.Duration(random.Int64N(int64(rest)))); rest = target.rest {
+	for rest := target.rest / 2; s.awaitCrowd(storm) && pause(storm, rest/2+time.Duration(random.Int64N(int64(rest)))); rest = target.rest {
 		ctx, cancel := context.WithTimeout(s.t.Context(), faultLimit)
 		faults, err := target.faults(ctx, random)
 		if err == nil {
@@ -74,6 +79,12 @@ func (s *schedule) torment(storm context.Context, target target, random *rand.Ra
 	return nil
 }
 
+func (s *schedule) awaitCrowd(storm context.Context) bool {
+	for (s.count()-faultsAhead)*s.ordersPerFault > int(s.accepted.Load()) && pause(storm, 100*time.Millisecond) {
+	}
+	return storm.Err() == nil
+}
+
 func (s *schedule) strike(ctx context.Context, target string, f fault, d time.Duration) error {
 	s.mu.Lock()
 	if s.struck[target] == nil {
@@ -81,7 +92,7 @@ func (s *schedule) strike(ctx context.Context, target string, f fault, d time.Du
 	}
 	s.struck[target][f.name]++
 	s.total++
-	s.t.Logf("%s fault %d: %s: %s, %.1f s (%s)", time.Now().Format("15:04:05.000"), s.total, target, f.name, d.Seconds(), s.note())
+	s.t.Logf("%s fault %d: %s: %s, %.1f s (%d accepted)", time.Now().Format("15:04:05.000"), s.total, target, f.name, d.Seconds(), s.accepted.Load())
 	s.mu.Unlock()
 	if err := f.strike(ctx, d); err != nil {
 		return fmt.Errorf("%s: %w", f.name, err)
