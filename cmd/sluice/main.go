@@ -20,6 +20,10 @@ type commands struct {
 
 	Webhook webhookCommands `cmd:"" group:"Operate" help:"Send events to the shop's endpoints."`
 
+	Orders  ordersCommands  `cmd:"" group:"Records" help:"List, export, pay, extend and cancel orders."`
+	Shopper shopperCommands `cmd:"" group:"Records" help:"Show a shopper's orders, or erase the shopper."`
+	Changes changesCommand  `cmd:"" group:"Records" help:"Show who changed what, newest first."`
+
 	Failed failedCommands `cmd:"" group:"Mend" help:"Look at, replay and discard failed orders."`
 	Audit  auditCommand   `cmd:"" group:"Mend" help:"Check Postgres, Kafka and Redis against each other."`
 	Repair repairCommand  `cmd:"" group:"Mend" help:"Mend what the audit finds."`

@@ -36,18 +36,25 @@ func (s *server) routeOrders() {
 		_ = s.Outbox.Send(context.Background(), owed...) // the relay sends what this does not
 	})
 	t.calls = batch.New(amendBatch, 2, func(_ string, amendments []*ledger.Amendment) {
-		for _, owed := range s.Ledger.Amend(context.Background(), amendments) {
-			t.announce(owed)
-		}
+		t.announce(s.Ledger.Amend(context.Background(), amendments))
 	})
+	s.handle(readers|shops, http.MethodGet, "/v1/orders", s.getOrders)
+	s.handle(readers|shops, http.MethodGet, "/v1/orders/export", s.exporter())
 	s.handle(readers|shops, http.MethodGet, "/v1/orders/{order_id}", t.getOrder)
 	s.handle(admins|shops, http.MethodPost, "/v1/orders/{order_id}/pay", t.pay)
 	s.handle(admins|shops, http.MethodPost, "/v1/orders/{order_id}/extend", t.extend)
 	s.handle(admins|shops, http.MethodPost, "/v1/orders/{order_id}/cancel", t.cancel)
+
+	s.handle(readers, http.MethodGet, "/v1/shoppers/{shopper}", s.getShopper)
+	s.handle(admins, http.MethodDelete, "/v1/shoppers/{shopper}", t.eraseShopper)
 }
 
 // announce sends events in the background. Postgres has them, so no reply need wait for Kafka.
-func (t *till) announce(owed ledger.Outgoing) { t.unsent.Go(struct{}{}, owed, maxUnsent) }
+func (t *till) announce(owed []ledger.Outgoing) {
+	for _, row := range owed {
+		t.unsent.Go(struct{}{}, row, maxUnsent)
+	}
+}
 
 func (t *till) getOrder(w http.ResponseWriter, r *http.Request) error {
 	id, err := pathOrder(r)

@@ -3,6 +3,10 @@ package api
 import (
 	"net/url"
 	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/sluice/sluice/internal/sale"
 )
 
 // Payment is the body of a call to pay.
@@ -17,3 +21,21 @@ type Extension struct {
 
 // OrderPath is the path of an order.
 func OrderPath(id string) string { return "/v1/orders/" + url.PathEscape(id) }
+
+// Orders is one page of orders.
+type Orders struct {
+	Orders []sale.Order `json:"orders"`
+	// Next is the cursor for the next page, or nil on the last.
+	Next *uuid.UUID `json:"next"`
+}
+
+// Shopper is what became of a person's orders, newest first.
+type Shopper struct {
+	Shopper string       `json:"shopper"`
+	Orders  []sale.Order `json:"orders"`
+	// Incomplete says why orders may be missing, if they may.
+	Incomplete string `json:"incomplete,omitempty"`
+}
+
+// ShopperPath is the path of a shopper.
+func ShopperPath(id string) string { return "/v1/shoppers/" + url.PathEscape(id) }

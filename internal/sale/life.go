@@ -115,9 +115,12 @@ func KeepTime(o *Order, clock *PayClock) error {
 	return nil
 }
 
-// Erase gives an order to a stand-in who is nobody.
-func Erase(standIn string) Step {
+// Erase gives a shopper's order to a stand-in who is nobody.
+func Erase(shopper, standIn string) Step {
 	return func(o *Order, clock *PayClock) error {
+		if o.Shopper != shopper {
+			return nil
+		}
 		o.record(o.Status, Erased, clock)
 		if o.Buyer = (Buyer{Shopper: standIn}); o.PaymentRef != "" {
 			o.PaymentRef = o.erasedReference(o.PaymentRef)
