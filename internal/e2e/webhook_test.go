@@ -60,6 +60,7 @@ func TestEachEndpointGetsOnlyItsOwnEvents(t *testing.T) {
 	f.Sale("trial", `{"stock": 10, "test": true}`)
 	f.Sale("gone", `{"stock": 10, "test": true}`)
 	f.Await(f.Shopper("drop", "early", "device", "a").MustBuy().Ticket, sale.Confirmed)
+	storetest.Eventually(t, "the early event is out", func() bool { return f.Count(`SELECT count(*) FROM outbox`) == 0 })
 	_ = f.Notifier.Kill()
 	all, paid := f.Endpoint(`"rate": 0`, nil), f.Endpoint(`"types": ["order.paid"]`, nil)
 
@@ -142,8 +143,9 @@ func TestAFailingEndpointDelaysNoOtherAndLosesNothing(t *testing.T) {
 	}
 	posts := picky.Posts()
 	equal(t, "the body sent again", string(posts[len(posts)-1].Raw), string(posts[slices.IndexFunc(posts, func(p fleettest.Post) bool { return isAnn(&p) })].Raw))
-	if posts = busy.Posts(); posts[1].At.Sub(posts[0].At) < 3*time.Second {
-		t.Errorf("Retry-After was 3, yet the next request came after %s", posts[1].At.Sub(posts[0].At))
+	posts = busy.Posts()
+	if pause := posts[slices.IndexFunc(posts, func(p fleettest.Post) bool { return !isAnn(&p) })].At.Sub(posts[0].At); pause < 3*time.Second {
+		t.Errorf("Retry-After was 3, yet the next event came after %s", pause)
 	}
 }
 

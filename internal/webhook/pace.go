@@ -67,14 +67,16 @@ func (p *pace) wait(ctx context.Context) (turn, error) {
 		return turn{}, err
 	}
 	// The rate comes first: whatever happened during its wait must still be able to stop the request.
-	for p.limiter.Wait(ctx) == nil {
+	for {
+		if err := p.limiter.Wait(ctx); err != nil {
+			p.slots.Release(1)
+			return turn{}, err
+		}
 		if t, ok := p.take(); ok {
 			return t, nil
 		}
 		_ = retry.Sleep(ctx, recheckEvery)
 	}
-	p.slots.Release(1)
-	return turn{}, ctx.Err()
 }
 
 func (p *pace) take() (turn, bool) {
