@@ -24,7 +24,7 @@ test: stores ## Run the tests on real Postgres and Redis (TESTFLAGS=-race adds t
 	$(TEST) ./...
 
 test-kafka: stores ## Run the queue and end-to-end tests on Apache Kafka (needs Java 17 and Maven)
-	SLUICE_TEST_KAFKA=apache $(TEST) ./internal/queue ./internal/e2e
+	SLUICE_TEST_KAFKA=apache $(TEST) -run '^TestKafka' ./internal/queue ./internal/e2e
 
 test-browser: stores ## Test both pages in Chromium
 	$(TEST) -tags browser ./internal/browser

@@ -127,7 +127,7 @@ func TestABadSettingStopsTheService(t *testing.T) {
 		{"ingest", "SLUICE_SECRET=", "openssl rand"},
 		{"notifier", "SLUICE_SECRET=short", "at least 16"},
 		{"ingest", "SLUICE_JWT_SECRET=", "SLUICE_JWKS_URL"},
-		{"ingest", "SLUICE_TRUSTED_PROXIES=everyone", "CIDR"},
+		{"ingest", "SLUICE_TRUSTED_PROXIES=everyone", "10.0.0.0/8"},
 		{"consumer", "SLUICE_DATABASE_URL=mysql://me:hunter2@x/y", "postgres://"},
 		{"consumer", "SLUICE_REDIS_URL=redis://:hunter2@bad host", "redis://"},
 		{"consumer", "SLUICE_KAFKA_BROKERS=nowhere", "host:port"},

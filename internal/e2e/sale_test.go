@@ -88,10 +88,13 @@ func TestKafkaOrdering(t *testing.T) {
 	})
 
 	run("a repeat gets its ticket after sell-out, a pause, the token's expiry and the end", func(t *testing.T, f *fleettest.Fleet) {
-		f.Sale("last", `{"stock": 1, "token_ttl": "3s"}`)
+		f.Sale("last", `{"stock": 1, "token_ttl": "2s"}`)
 		eve, late := f.Shopper("last", "eve"), f.Shopper("last", "late")
-		token, unused := eve.Token(), late.Token()
-		first := fleettest.Insist(func() fleettest.Reply { return eve.Order(token, 1, "") })
+		unused, token := late.Token(), ""
+		first := awaitCode(t, "", func() fleettest.Reply {
+			token = eve.Token()
+			return fleettest.Insist(func() fleettest.Reply { return eve.Order(token, 1, "") })
+		})
 		equal(t, "location", first.Header.Get("Location"), "/v1/tickets/"+first.Ticket.Ticket)
 		repeat := func() {
 			t.Helper()
