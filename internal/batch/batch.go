@@ -41,13 +41,6 @@ func (b *Batcher[K, T]) Do(key K, item T, room int) bool {
 // Go is Do without the wait.
 func (b *Batcher[K, T]) Go(key K, item T, room int) bool { return b.add(key, item, room) != nil }
 
-// Waiting returns the number of items that run has yet to finish.
-func (b *Batcher[K, T]) Waiting() int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.waiting
-}
-
 func (b *Batcher[K, T]) add(key K, item T, room int) <-chan struct{} {
 	b.mu.Lock()
 	defer b.mu.Unlock()
