@@ -23,10 +23,11 @@ const (
 
 type server struct {
 	*service.Process
-	keys    seal.Keys
-	tokens  *Tokens
-	router  *chi.Mux
-	history history
+	keys     seal.Keys
+	tokens   *Tokens
+	router   *chi.Mux
+	history  history
+	censuses censuses
 }
 
 // Start returns the admin API.
@@ -58,6 +59,7 @@ func Start(p *service.Process, keys seal.Keys, tokens *Tokens) http.Handler {
 	s.handle(admins, http.MethodPost, "/v1/test-logins", s.postTestLogins)
 	s.routeOrders()
 	s.routeWebhooks()
+	s.routeConsole()
 	return s.router
 }
 

@@ -74,7 +74,7 @@ func (s *server) resolveFailed(resolve resolver) web.Handler {
 
 func queryFilter(r *http.Request) (filter *sale.FailedFilter, err error) {
 	query := r.URL.Query()
-	filter = &sale.FailedFilter{Sale: query.Get("sale"), Error: query.Get("error")}
+	filter = &sale.FailedFilter{Sale: query.Get("sale"), Error: query.Get("error"), Exact: query.Get("exact") == "true"}
 	for _, text := range query["id"] {
 		id, err := uuid.Parse(text)
 		if err != nil {

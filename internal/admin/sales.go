@@ -1,11 +1,8 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"net/http"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -19,20 +16,6 @@ import (
 
 // Every process polls the counts of each sale that is not archived.
 const maxLiveSales = 10_000
-
-func (s *server) getSales(w http.ResponseWriter, r *http.Request) error {
-	if err := s.Catalog.Refresh(r.Context()); err != nil {
-		return err
-	}
-	list := api.Sales{Sales: []api.Sale{}}
-	for _, l := range s.Catalog.All() {
-		view := saleView(l)
-		view.Variants, view.VariantsLeft = nil, nil
-		list.Sales = append(list.Sales, view)
-	}
-	slices.SortFunc(list.Sales, func(a, b api.Sale) int { return cmp.Or(b.StartsAt.Compare(a.StartsAt), strings.Compare(a.ID, b.ID)) })
-	return web.JSON(w, http.StatusOK, list)
-}
 
 func (s *server) getSale(w http.ResponseWriter, r *http.Request) error {
 	stored, err := s.pathSale(r)
@@ -69,6 +52,9 @@ func (s *server) saveSale(w http.ResponseWriter, r *http.Request) error {
 	saved, err := s.Ledger.SaveSale(r.Context(), who(r), id, func(ctx context.Context, old, next *sale.Sale) error {
 		if old == nil && r.Method == http.MethodPatch {
 			return sale.Refusef(sale.NotFound, "there is no sale %q", id)
+		}
+		if old != nil && r.Header.Get("If-None-Match") == "*" {
+			return sale.Refusef(sale.Conflict, "sale %q exists already", id)
 		}
 		if err := edit(old, next, body, r.Method == http.MethodPut); err != nil {
 			return err
@@ -129,27 +115,4 @@ func (s *server) deleteSale(w http.ResponseWriter, r *http.Request) error {
 	_ = repair.Sweep(ctx, s.Process, ref) // repair sweeps again anyway
 	w.WriteHeader(http.StatusNoContent)
 	return nil
-}
-
-func (s *server) getFunnel(w http.ResponseWriter, r *http.Request) error {
-	stored, err := s.pathSale(r)
-	if err != nil {
-		return err
-	}
-	funnel := api.Funnel{Refusals: map[sale.Code]int64{}}
-	if funnel.Orders, err = s.Ledger.Statuses(r.Context(), stored.Ref()); err != nil {
-		return err
-	}
-	funnel.Orders[sale.Queued] = s.Catalog.Fresh(r.Context(), stored).Stock().Queued
-	tally, err := s.Gate.Tally(r.Context(), stored.Ref())
-	if err != nil {
-		return err
-	}
-	funnel.Captchas, funnel.Tokens = tally["captchas"], tally["tokens"]
-	for name, n := range tally {
-		if code, ok := strings.CutPrefix(name, "refused:"); ok {
-			funnel.Refusals[sale.Code(code)] = n
-		}
-	}
-	return web.JSON(w, http.StatusOK, funnel)
 }

@@ -24,21 +24,26 @@ func (s *server) getStatus(w http.ResponseWriter, r *http.Request) error {
 	status := &api.Status{
 		Now: time.Now().UTC(), DrainRate: rules.DrainRate, DrainPaused: rules.DrainPaused, MaxBacklog: rules.MaxBacklog,
 		Mode: rules.Mode, ForcedSoldOut: rules.Mode == sale.ModeSoldOut, Breakers: s.Breakers(),
-		Consumers: []api.Consumer{}, Processes: []sale.Report{}, Alarms: []ledger.Alarm{}, Problems: []string{},
+		Consumers: []api.Consumer{}, Processes: []sale.Report{}, Alarms: []ledger.Alarm{}, Problems: []string{}, Missing: []string{},
 		Repair: api.Repair{Rebuilding: []string{}},
 	}
 	status.ArrivalRate, status.DrainedRate = s.history.rates()
 	for _, ref := range repair.Closed(s.Process) {
 		status.Repair.Rebuilding = append(status.Repair.Rebuilding, ref.ID)
 	}
-	for _, read := range []func(context.Context, *api.Status) error{s.readQueue, s.readFleet, s.readWebhooks} {
+	for _, part := range []struct {
+		name string
+		read func(context.Context, *api.Status) error
+	}{{api.QueuePart, s.readQueue}, {api.FleetPart, s.readFleet}, {api.WebhooksPart, s.readWebhooks}} {
 		ctx, cancel := context.WithTimeout(r.Context(), statusTimeout)
-		if err := read(ctx, status); err != nil {
-			problem(status, "Some figures are missing: %v.", err)
+		if err := part.read(ctx, status); err != nil {
+			status.Missing = append(status.Missing, part.name)
+			problem(status, "Some figures are missing (%s): %v.", part.name, err)
 		}
 		cancel()
 	}
 	diagnose(status)
+	status.EmptySeconds, status.Advice = emptySeconds(status), advise(status)
 	return web.JSON(w, http.StatusOK, status)
 }
 
@@ -109,6 +114,9 @@ func diagnose(status *api.Status) {
 	}
 	if status.DrainPaused {
 		problem(status, "The drain is paused, so orders wait.")
+	}
+	if stalled(status) {
+		problem(status, "Orders wait, and the drain is not moving.")
 	}
 	if status.Backlog >= int64(status.MaxBacklog) {
 		problem(status, "The backlog is at max_backlog, so new orders are refused.")

@@ -12,4 +12,6 @@ const (
 	QueuePart = "queue"
 	// FleetPart is what Postgres knows: the processes, the failed orders and the alarms.
 	FleetPart = "fleet"
+	// WebhooksPart needs both.
+	WebhooksPart = "webhooks"
 )

@@ -24,18 +24,21 @@ type Sale struct {
 	VariantsLeft sale.Units `json:"variants_left,omitempty"`
 }
 
-// Sales lists all sales, the latest start first.
+// Sales lists sales, by default all of them with the latest start first.
 type Sales struct {
 	Sales []Sale `json:"sales"`
+	// Total counts the sales that match, whatever the limit.
+	Total int `json:"total"`
 }
 
 // Funnel is how far a sale's shoppers got, across the fleet.
 type Funnel struct {
 	Captchas int64 `json:"captchas"`
 	Tokens   int64 `json:"tokens"`
-	// Orders counts orders by their present status.
-	Orders   map[sale.Status]int `json:"orders"`
-	Refusals map[sale.Code]int64 `json:"refusals"`
+	// Orders counts orders by status, as they stood AgeSeconds ago. A larger sale is counted less often.
+	Orders     map[sale.Status]int `json:"orders"`
+	AgeSeconds float64             `json:"age_seconds"`
+	Refusals   map[sale.Code]int64 `json:"refusals"`
 }
 
 // Status is the state of the whole fleet.
@@ -44,6 +47,8 @@ type Status struct {
 	// Backlog is the intents that the consumers have yet to finish.
 	Backlog       int64   `json:"backlog"`
 	OldestSeconds float64 `json:"oldest_seconds"`
+	// EmptySeconds is how long the backlog lasts at the present rates, or nil if it is not shrinking.
+	EmptySeconds *float64 `json:"empty_seconds"`
 	// ArrivalRate and DrainedRate are measured, in orders a second; DrainRate is the cap.
 	ArrivalRate float64 `json:"arrival_rate"`
 	DrainedRate float64 `json:"drained_rate"`
@@ -70,6 +75,10 @@ type Status struct {
 	Alarms    []ledger.Alarm    `json:"alarms"`
 	// Problems say in words what needs an operator, and which of the figures could not be read.
 	Problems []string `json:"problems"`
+	// Missing names the parts whose figures are not to be believed, such as QueuePart.
+	Missing []string `json:"missing"`
+	// Advice says what holds the drain back, and whether more consumers would help.
+	Advice string `json:"advice"`
 }
 
 // Consumer is one member of the consumers' group.

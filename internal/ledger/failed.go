@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/jmoiron/sqlx"
@@ -14,11 +15,11 @@ const matchFailed = `
 	status = 'failed' AND id > $1
 	AND ($2 = '' OR sale_id = $2)
 	AND (cardinality($3::uuid[]) = 0 OR id = ANY ($3))
-	AND strpos(lower(error), lower($4)) > 0
+	AND CASE WHEN $7 THEN error = $4 ELSE $4 = '' OR strpos(lower(error), lower($4)) > 0 END
 	AND changed_at >= coalesce($5::timestamptz, '-infinity') AND changed_at < coalesce($6::timestamptz, 'infinity') `
 
 func filterArgs(f *sale.FailedFilter, more ...any) []any {
-	return append([]any{f.After, f.Sale, idArray(f.IDs), f.Error, f.Since, f.Until}, more...)
+	return append([]any{f.After, f.Sale, idArray(f.IDs), f.Error, f.Since, f.Until, f.Exact}, more...)
 }
 
 // Failed returns the first failed orders that match, by id.
@@ -26,7 +27,7 @@ func (l *Ledger) Failed(ctx context.Context, filter *sale.FailedFilter, limit in
 	failed = []sale.FailedOrder{}
 	err = l.list(ctx, &failed, `
 		SELECT id, sale_id, shopper_id, variant, quantity, error, attempts, changed_at, raw
-		FROM unfilled WHERE`+matchFailed+`ORDER BY id LIMIT $7`, filterArgs(filter, limit)...)
+		FROM unfilled WHERE`+matchFailed+`ORDER BY id LIMIT $8`, filterArgs(filter, limit)...)
 	return failed, err
 }
 
@@ -35,13 +36,15 @@ func (l *Ledger) FailedGroups(ctx context.Context, filter *sale.FailedFilter) (s
 	var rows []struct {
 		sale.FailedGroup
 		Total int
+		Until time.Time
 	}
 	err = l.list(ctx, &rows, `
-		SELECT sale_id, error, count(*), min(changed_at) AS first, max(changed_at) AS last, sum(count(*)) OVER () AS total
+		SELECT sale_id, error, count(*), min(changed_at) AS first, max(changed_at) AS last, sum(count(*)) OVER () AS total,
+			max(max(changed_at)) OVER () + interval '1 microsecond' AS until
 		FROM unfilled WHERE`+matchFailed+`GROUP BY sale_id, error ORDER BY count DESC, sale_id, error LIMIT 100`, filterArgs(filter)...)
 	summary.Groups = []sale.FailedGroup{}
 	for _, row := range rows {
-		summary.Total, summary.Groups = row.Total, append(summary.Groups, row.FailedGroup)
+		summary.Total, summary.Until, summary.Groups = row.Total, &row.Until, append(summary.Groups, row.FailedGroup)
 	}
 	return summary, err
 }
@@ -68,7 +71,7 @@ func (l *Ledger) resolve(ctx context.Context, who, action string, filter *sale.F
 		var rows []failedRow
 		if err := tx.SelectContext(ctx, &rows, `
 			SELECT id, ticket, CASE WHEN ticket = '' THEN raw END AS raw FROM unfilled
-			WHERE`+matchFailed+`ORDER BY id LIMIT $7 FOR UPDATE SKIP LOCKED`, filterArgs(filter, limit)...); err != nil || len(rows) == 0 {
+			WHERE`+matchFailed+`ORDER BY id LIMIT $8 FOR UPDATE SKIP LOCKED`, filterArgs(filter, limit)...); err != nil || len(rows) == 0 {
 			return err
 		}
 		if len(rows) == limit {

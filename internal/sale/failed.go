@@ -2,7 +2,9 @@ package sale
 
 import (
 	"cmp"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 )
@@ -27,8 +29,9 @@ type FailedOrder struct {
 type FailedFilter struct {
 	Sale string      `json:"sale,omitempty"`
 	IDs  []uuid.UUID `json:"ids,omitempty"`
-	// Error matches any part of the error, in either case.
+	// Error matches any part of the error, in either case, or with Exact only the whole of it.
 	Error string     `json:"error,omitempty"`
+	Exact bool       `json:"exact,omitempty"`
 	Since *time.Time `json:"since,omitempty"`
 	Until *time.Time `json:"until,omitempty"`
 	// After is the cursor: only later ids match. It makes a pass end, even if orders fail again behind it.
@@ -44,7 +47,8 @@ func (f *FailedFilter) Empty() bool {
 func (f *FailedFilter) Check() error {
 	return cmp.Or(
 		CheckText("sale", f.Sale, MaxNameBytes),
-		CheckText("error", f.Error, maxURLBytes),
+		// An error may run over several lines.
+		need(len(f.Error) <= maxURLBytes && utf8.ValidString(f.Error) && !strings.ContainsRune(f.Error, 0), "error", "must be at most 2000 bytes of UTF-8, without NUL"),
 		need(len(f.IDs) <= MaxPage, "ids", "must be at most 2000"),
 	)
 }
@@ -53,6 +57,8 @@ func (f *FailedFilter) Check() error {
 type FailedSummary struct {
 	Total  int           `json:"total"`
 	Groups []FailedGroup `json:"groups"`
+	// Until, put in the filter, leaves out the orders that fail after this count.
+	Until *time.Time `json:"until,omitempty"`
 }
 
 // FailedGroup is the failed orders of one sale with one error.

@@ -26,7 +26,7 @@ export function ask({ title, body, fields = [], values = {}, verb, danger = fals
         ${state.error ? alert(state.error) : nothing}
         <footer>
           <button type="button" ?autofocus=${fields.length === 0} ?disabled=${state.busy && !stoppable} @click=${leave}>
-            ${state.busy && stoppable ? "Stop" : run ? "Cancel" : "Close"}
+            ${state.busy && stoppable ? "Stop" : run ? "Go back" : "Close"}
           </button>
           ${run ? html`<button class=${danger ? "danger solid" : "solid"} ?disabled=${state.busy}>${state.busy ? "Working…" : verb}</button>` : nothing}
         </footer>

@@ -40,5 +40,5 @@ const webhooks = (s) => table(s.webhooks ?? [], [
 
 export function fleetCards(status) {
   const part = (title, source, view) => card(title, shown(status, (s) => (s.missing.includes(source) ? note("Cannot be read now.") : view(s))));
-  return [part("Consumers", "queue", consumers), part("Stores", "", stores), part("Processes", "fleet", processes), part("Webhooks", "fleet", webhooks)];
+  return [part("Consumers", "queue", consumers), part("Stores", "", stores), part("Processes", "fleet", processes), part("Webhooks", "webhooks", webhooks)];
 }
