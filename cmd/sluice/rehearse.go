@@ -35,9 +35,6 @@ func (c *rehearseCommand) Run(ctx context.Context) error {
 			p.Elapsed.Seconds(), p.Arrived, c.Plan.Shoppers, p.Left, p.Accepted, p.Confirmed, p.Requests, p.Refused)
 	})
 	if report == nil {
-		if ctx.Err() != nil {
-			return fmt.Errorf("the rehearsal was interrupted: %w", err)
-		}
 		return err
 	}
 	c.print(report, func() { printRehearsal(report) })

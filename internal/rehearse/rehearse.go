@@ -55,7 +55,12 @@ func Run(ctx context.Context, plan *Plan, admin *api.Client, progress func(Progr
 	if err := r.logIn(ctx); err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, r.removeSale(ctx)) }()
+	defer func() {
+		if err != nil && ctx.Err() != nil {
+			err = errors.New("the rehearsal was interrupted")
+		}
+		err = errors.Join(err, r.removeSale(ctx))
+	}()
 	if err := r.openSale(ctx); err != nil {
 		return nil, err
 	}
