@@ -16,6 +16,8 @@ type commands struct {
 	Status   statusCommand   `cmd:"" group:"Operate" help:"Show the backlog, the rates and the fleet."`
 	Sale     saleCommands    `cmd:"" group:"Operate" help:"Create and change sales."`
 	Rules    rulesCommands   `cmd:"" group:"Operate" help:"Show and set the live rules."`
+	Limit    limitCommands   `cmd:"" group:"Operate" help:"Add and remove request limits."`
+	Block    blockCommands   `cmd:"" group:"Operate" help:"Keep the blocklist."`
 	Rehearse rehearseCommand `cmd:"" group:"Operate" help:"Play a crowd against a test sale, and check the promises."`
 
 	Webhook webhookCommands `cmd:"" group:"Operate" help:"Send events to the shop's endpoints."`

@@ -98,7 +98,7 @@ func TestWriteNginx(t *testing.T) {
 		{Kind: sale.BlockAddress, Value: "all"},
 		{Kind: sale.BlockShopper, Value: "203.0.113.9"},
 	})
-	if _, directives, _ := strings.Cut(out.String(), "\n"); err != nil || directives != "deny 203.0.113.7;\ndeny 2001:db8::/64;\n" {
+	if err != nil || out.String() != "deny 203.0.113.7;\ndeny 2001:db8::/64;\n" {
 		t.Errorf("got %q, %v", out.String(), err)
 	}
 }

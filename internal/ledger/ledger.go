@@ -102,20 +102,23 @@ const preamble = `
 
 // transact runs work in one transaction. After an error from the commit, it may have committed all the same.
 func (l *Ledger) transact(ctx context.Context, work func(context.Context, *sqlx.Tx) error) error {
-	return l.breaker.Do(ctx, func(ctx context.Context) error {
-		tx, err := l.db.BeginTxx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
-		if err != nil {
-			return err
-		}
-		defer tx.Rollback() //nolint:errcheck // a no-op after the commit, and an ended connection rolls back too
-		if _, err := tx.ExecContext(ctx, preamble); err != nil {
-			return err
-		}
-		if err := work(ctx, tx); err != nil {
-			return err
-		}
-		return tx.Commit()
-	})
+	return l.breaker.Do(ctx, func(ctx context.Context) error { return l.transactLong(ctx, work) })
+}
+
+// transactLong is transact with a timeout on each statement only.
+func (l *Ledger) transactLong(ctx context.Context, work func(context.Context, *sqlx.Tx) error) error {
+	tx, err := l.db.BeginTxx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // a no-op after the commit, and an ended connection rolls back too
+	if _, err := tx.ExecContext(ctx, preamble); err != nil {
+		return err
+	}
+	if err := work(ctx, tx); err != nil {
+		return err
+	}
+	return tx.Commit()
 }
 
 // elsewhere wraps an error that a caller's function returned inside a transaction, so that Postgres is not blamed.
