@@ -40,6 +40,8 @@ func Start(p *service.Process, keys seal.Keys, tokens *Tokens) http.Handler {
 	s.handle(readers, http.MethodGet, "/v1/changes", s.getChanges)
 	s.handle(readers, http.MethodGet, "/v1/rules", s.getRules)
 	s.handle(admins, http.MethodPatch, "/v1/rules", s.patchRules)
+	s.routeLimits()
+	s.routeBlocks()
 
 	s.handle(readers, http.MethodGet, "/v1/sales", s.getSales)
 	s.handle(readers, http.MethodGet, "/v1/sales/{sale}", s.getSale)
