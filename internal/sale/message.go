@@ -2,10 +2,10 @@ package sale
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 
+	"github.com/goccy/go-json" // several times faster than encoding/json
 	"github.com/google/uuid"
 )
 
@@ -35,21 +35,27 @@ func (o *Order) Event() []byte { return mustMarshal(&eventMessage{Format, *o}) }
 func ParseIntent(message []byte) (Intent, error) {
 	var m intentMessage
 	err := json.Unmarshal(message, &m)
-	return m.Intent, cmp.Or(checkFormat(m.Format, err), m.check())
+	return m.Intent, cmp.Or(checkFormat(message, m.Format, err), m.check())
 }
 
 // ParseEvent reads a message of the events topic.
 func ParseEvent(message []byte) (Order, error) {
 	var m eventMessage
 	err := json.Unmarshal(message, &m)
-	return m.Order, cmp.Or(checkFormat(m.Format, err), m.check(),
+	return m.Order, cmp.Or(checkFormat(message, m.Format, err), m.check(),
 		OneOf("status", m.Status, Queued, Confirmed, Paid, Cancelled, Expired, Rejected, Failed),
 		Between("version", m.Version, 1, 1<<30),
 		CheckText("reason", m.Reason, MaxNameBytes))
 }
 
 // checkFormat puts the format before the decoding error, which a newer format would explain.
-func checkFormat(format int, decoding error) error {
+func checkFormat(message []byte, format int, decoding error) error {
+	if decoding != nil {
+		var head struct{ Format int }
+		if format = 0; json.Unmarshal(message, &head) == nil {
+			format = head.Format
+		}
+	}
 	switch {
 	case format > Format:
 		return fmt.Errorf("format %d: %w", format, ErrNewerFormat)
