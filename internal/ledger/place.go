@@ -26,6 +26,9 @@ const (
 	maxErrorBytes = 1000
 )
 
+// A trigger that returns NULL drops its row without an error. That order must fail, not pass for confirmed.
+var errSkipped = &pq.Error{Code: "P0001", Message: "a trigger on orders skipped the row"}
+
 // place gives every attempt its outcome. Postgres decides: what it lets into orders is confirmed.
 func place(ctx context.Context, tx *sqlx.Tx, attempts []*attempt) error {
 	queued := slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool { return a.Status != sale.Queued })
@@ -129,18 +132,25 @@ func intentArrays(attempts []*attempt, versionStep int) []any {
 }
 
 func insertOrders(ctx context.Context, tx *sqlx.Tx, attempts []*attempt) error {
-	var now time.Time
-	if err := tx.GetContext(ctx, &now, `
+	var result struct {
+		At       time.Time
+		Inserted int
+	}
+	if err := tx.GetContext(ctx, &result, `
 		WITH clock AS (SELECT clock_timestamp() AS at), inserted AS (
 			INSERT INTO orders (`+intentColumns+`, created_at, changed_at, pay_by)
 			SELECT `+intentColumns+`, at, at, at + nullif(pay_within, 0) * interval '1 millisecond'
-			FROM clock, unnest(`+intentTypes+`, $14::bigint[]) AS intent (`+intentColumns+`, pay_within))
-		SELECT at FROM clock`,
+			FROM clock, unnest(`+intentTypes+`, $14::bigint[]) AS intent (`+intentColumns+`, pay_within)
+			RETURNING 1)
+		SELECT at, (SELECT count(*) FROM inserted) AS inserted FROM clock`,
 		append(intentArrays(attempts, 1), numbers(attempts, func(a *attempt) int64 { return a.payWithin.Milliseconds() }))...); err != nil {
 		return err
 	}
+	if result.Inserted < len(attempts) {
+		return errSkipped
+	}
 	for _, a := range attempts {
-		a.settle(sale.Confirmed, now)
+		a.settle(sale.Confirmed, result.At)
 		if wait := a.payWithin.Truncate(time.Millisecond); wait > 0 {
 			a.PayBy = new(a.ChangedAt.Add(wait))
 		}
