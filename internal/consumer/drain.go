@@ -1,6 +1,7 @@
 package consumer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -15,13 +16,18 @@ import (
 	"github.com/sluice/sluice/internal/service"
 )
 
-// How soon to ask again for a turn that was refused.
-const turnPoll = 50 * time.Millisecond
+const (
+	// How soon to ask again for a turn that was refused.
+	turnPoll  = 50 * time.Millisecond
+	slowWrite = 3 * time.Second
+)
 
 type drain struct {
 	p        *service.Process
 	outcomes *prometheus.CounterVec
 	waited   prometheus.Histogram
+	// most caps a batch once Postgres has been slow. It is 0 until then.
+	most int
 }
 
 type batch struct {
@@ -81,7 +87,7 @@ func (d *drain) write(ctx context.Context, deliveries []ledger.Delivery) (writte
 		if !d.p.Catalog.Rules().DrainPaused {
 			var refused bool
 			err = retry.Until(ctx, d.p.Log, "write orders", func() (err error) {
-				written, err = d.p.Ledger.Write(ctx, deliveries)
+				written, err = d.writeSome(ctx, deliveries)
 				if refused = errors.Is(err, ledger.ErrNotYet); refused {
 					return nil
 				}
@@ -94,6 +100,18 @@ func (d *drain) write(ctx context.Context, deliveries []ledger.Delivery) (writte
 		_ = retry.Sleep(ctx, turnPoll)
 	}
 	return written, ctx.Err()
+}
+
+// writeSome shrinks the batches while writes are slow. One that cannot finish within the timeout would be retried for ever.
+func (d *drain) writeSome(ctx context.Context, deliveries []ledger.Delivery) (ledger.Written, error) {
+	start, n := time.Now(), min(len(deliveries), cmp.Or(d.most, ledger.MaxBatch))
+	written, err := d.p.Ledger.Write(ctx, deliveries[:n])
+	if took := time.Since(start); took > slowWrite {
+		d.most = max(1, n/2)
+	} else if err == nil && took < slowWrite/3 {
+		d.most = min(2*d.most, ledger.MaxBatch)
+	}
+	return written, err
 }
 
 func (d *drain) measure(written ledger.Written, oldest time.Time) {
