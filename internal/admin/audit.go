@@ -20,13 +20,8 @@ func (s *server) audit(w http.ResponseWriter, r *http.Request, mend bool) error 
 	ctx, cancel := takeTime(w, r)
 	defer cancel()
 	if mend {
-		if err := s.Ledger.Resum(ctx, who(r), stored.ID); err != nil {
+		if err := repair.Restore(ctx, s.Process, who(r), stored); err != nil {
 			return err
-		}
-		if !stored.Archived {
-			if err := repair.Mend(ctx, s.Process, stored.Ref()); err != nil {
-				return err
-			}
 		}
 	}
 	audit, err := repair.Audit(ctx, s.Process, stored)

@@ -15,6 +15,11 @@ var applyScript = saleScript("apply")
 // Apply takes the states that are newer than their records, and returns how many were.
 // Repeats and any order of arrival give the same result.
 func (g *Gate) Apply(ctx context.Context, orders []sale.Order) (changed int, err error) {
+	return g.Overrule(ctx, 0, orders)
+}
+
+// Overrule is Apply, but it also replaces a record that has the wrong version, even with an older state.
+func (g *Gate) Overrule(ctx context.Context, wrongVersion int, orders []sale.Order) (changed int, err error) {
 	bySale := map[sale.Ref][]*sale.Order{}
 	for i := range orders {
 		ref := orders[i].Ref()
@@ -22,11 +27,11 @@ func (g *Gate) Apply(ctx context.Context, orders []sale.Order) (changed int, err
 	}
 	for ref, orders := range bySale {
 		for chunk := range slices.Chunk(orders, MaxBatch) {
-			args := append(make([]any, 0, 2+4*len(chunk)), g.newsChannel())
+			args := append(make([]any, 0, 3+4*len(chunk)), g.newsChannel())
 			for _, o := range chunk {
 				args = append(args, o.Ticket, o.Version, string(o.Status), encodeBody(o))
 			}
-			result, err := g.run(ctx, applyScript, ref, args...)
+			result, err := g.run(ctx, applyScript, ref, append(args, wrongVersion)...)
 			if err != nil {
 				return changed, err
 			}

@@ -179,9 +179,9 @@ func (a *auditor) records(ctx context.Context) error {
 				a.report.Failed += r.Quantity
 			}
 			switch o, decided := outcomes[r.OrderID]; {
-			case r.Version > max(1, o.Version) || r.Version == o.Version && (r.Status != o.Status || r.Quantity != o.Quantity):
+			case contradicts(&r, &o):
 				a.problem("order %s is %s in Redis, which Postgres does not show", r.OrderID, r.Status)
-			case !decided && !backlog[r.OrderID] && start.Sub(r.AcceptedAt) > 2*patience:
+			case !decided && r.Version == 1 && !backlog[r.OrderID] && start.Sub(r.AcceptedAt) > 2*patience:
 				a.problem("order %s has a claim in Redis, but is in neither Kafka nor Postgres", r.OrderID)
 			}
 		}

@@ -1,12 +1,14 @@
 -- Takes each state of an order that is newer than its record, and moves the counters by the difference.
 -- It serves the notifier, repair and rebuild alike.
 --
--- ARGV: the channel for news; then for each order: ticket, version, status, body.
+-- ARGV: the channel for news; then for each order: ticket, version, status, body;
+--       then the version of records that are known to be wrong and give way to any state, or 0.
 -- Returns {the number of records changed}.
 
 -- A sale that is archived needs no records, and one that was lost gets them all from its rebuild.
 if call('EXISTS', STATE) == 0 then return { 0 } end
 
+local overruled = tonumber(table.remove(ARGV))
 local tickets, buyers = {}, {}
 for i = 2, #ARGV, 4 do
   tickets[#tickets + 1], buyers[#buyers + 1] = ARGV[i], match(ARGV[i + 3], '^%d+\t[^\t]*\t([^\t]*)')
@@ -36,7 +38,7 @@ for n, ticket in ipairs(tickets) do
   local old_version, old_status, seq, _, old_body = 0, nil, 0, nil, nil
   if found then old_version, old_status, seq, _, old_body = read_record(found) end
 
-  if version > old_version then
+  if version > old_version or old_version == overruled then
     local units, variant, shopper, device, address = read_body(body)
     local gained = tally(1, status, units, variant)
     if not found then
