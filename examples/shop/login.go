@@ -30,12 +30,11 @@ func (s *shop) logIn(w http.ResponseWriter, r *http.Request) {
 
 // forShopper stands in for the shop's own sessions.
 func (s *shop) forShopper(handle func(w http.ResponseWriter, r *http.Request, shopper string)) http.HandlerFunc {
-	key := func(*jwt.Token) (any, error) { return []byte(s.jwtSecret), nil }
 	return func(w http.ResponseWriter, r *http.Request) {
 		var claims jwt.RegisteredClaims
 		cookie, err := r.Cookie(sessionCookie)
 		if err == nil {
-			_, err = jwt.ParseWithClaims(cookie.Value, &claims, key, jwt.WithValidMethods([]string{"HS256"}))
+			_, err = jwt.ParseWithClaims(cookie.Value, &claims, s.key, jwt.WithValidMethods([]string{"HS256"}))
 		}
 		if err != nil {
 			http.Redirect(w, r, "/login", http.StatusSeeOther)
@@ -44,3 +43,5 @@ func (s *shop) forShopper(handle func(w http.ResponseWriter, r *http.Request, sh
 		handle(w, r, claims.Subject)
 	}
 }
+
+func (s *shop) key(*jwt.Token) (any, error) { return []byte(s.jwtSecret), nil }
