@@ -19,7 +19,7 @@ const (
 	idBytes     = bodyBytes + 13
 	idLength    = idBytes / 3 * 4
 
-	lifetime = 5 * time.Minute
+	lifetime = sale.ChallengeLife
 )
 
 var encoding = base64.RawURLEncoding

@@ -45,7 +45,7 @@ func (g *Gate) Counts(ctx context.Context, refs ...sale.Ref) ([]sale.Counts, err
 
 func parseCounts(state map[string]string) sale.Counts {
 	c := sale.Counts{
-		Ready: state["ready"] != "", Changed: integer(state["changed"]),
+		Ready: state["ready"] != "", Changed: integer(state["changed"]), Epoch: state["rebuild"],
 		Stock: sale.Units{}, Held: sale.Units{}, Sold: sale.Units{},
 		Accepted: number(state["accepted"]), Queued: number(state["queued"]), Failed: number(state["failed"]),
 	}

@@ -35,10 +35,15 @@ func (g *Gate) Issue(ctx context.Context, s *sale.Sale, entries []*Entry) error 
 		return err
 	}
 	for i, e := range entries {
-		if e.Refusal = sale.Code(text(results[i])); e.Refusal == "" {
-			token := text(list(results[i])[0])
-			e.Token = seal.Token{Ticket: token[:sale.TicketLength], ExpiresAt: time.UnixMilli(integer(token[sale.TicketLength:]))}
-		}
+		e.settle(results[i])
 	}
 	return nil
+}
+
+// settle reads a refusal's code, or {ticket and expiry}.
+func (e *Entry) settle(result any) {
+	if e.Refusal = sale.Code(text(result)); e.Refusal == "" {
+		token := text(list(result)[0])
+		e.Token = seal.Token{Ticket: token[:sale.TicketLength], ExpiresAt: time.UnixMilli(integer(token[sale.TicketLength:]))}
+	}
 }

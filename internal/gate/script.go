@@ -51,7 +51,11 @@ func (g *Gate) keys(ref sale.Ref) []string {
 
 // run calls a sale script. The script does nothing if it reaches Redis after we have given up on it,
 // so a call that timed out cannot come true behind a later answer.
-func (g *Gate) run(ctx context.Context, script *redis.Script, ref sale.Ref, args ...any) (result []any, err error) {
+func (g *Gate) run(ctx context.Context, script *redis.Script, ref sale.Ref, args ...any) ([]any, error) {
+	return g.runOn(ctx, script, g.keys(ref), args...)
+}
+
+func (g *Gate) runOn(ctx context.Context, script *redis.Script, keys []string, args ...any) (result []any, err error) {
 	var status string
 	args = append(args, nil)
 	err = g.call(ctx, func(ctx context.Context) error {
@@ -59,7 +63,7 @@ func (g *Gate) run(ctx context.Context, script *redis.Script, ref sale.Ref, args
 		// A script that is late while we still wait shows a wrong skew, which its reply has just corrected.
 		for range 2 {
 			args[len(args)-1] = deadline.UnixMilli() + g.skewMillis.Load()
-			reply, err := script.Run(ctx, g.client, g.keys(ref), args...).Slice()
+			reply, err := script.Run(ctx, g.client, keys, args...).Slice()
 			if err != nil {
 				return err
 			}

@@ -41,5 +41,5 @@ func (g *Gate) stock(ctx context.Context, ref sale.Ref, mode string, units sale.
 
 // Drop removes all that Redis holds of a sale.
 func (g *Gate) Drop(ctx context.Context, ref sale.Ref) error {
-	return g.pipeline(ctx, func(ctx context.Context, pipe redis.Pipeliner) { pipe.Unlink(ctx, g.keys(ref)...) })
+	return g.pipeline(ctx, func(ctx context.Context, pipe redis.Pipeliner) { pipe.Unlink(ctx, g.allKeys(ref)...) })
 }

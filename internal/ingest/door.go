@@ -37,13 +37,13 @@ var fixedAnswers = map[sale.Mode]sale.Code{
 }
 
 // arrive is the door for a shopper on the way to a token. The cheapest refusals come first:
-// a closed or sold-out sale costs no signature check and no network call.
+// a closed or sold-out sale costs no signature check and no network call, unless it has a line.
 func (s *server) arrive(v *visit, route sale.Route, priority shed.Priority) error {
 	now, rules := time.Now(), s.Catalog.Rules()
-	if code := fixedAnswers[rules.Mode]; code != "" && v.sale.Schedule(now) == sale.StateOpen {
+	if code := fixedAnswers[rules.Mode]; code != "" && admits(v.sale, v.sale.Schedule(now)) {
 		return &sale.Refusal{Code: code, Detail: rules.Message}
 	}
-	if state := v.sale.State(now); state != sale.StateOpen {
+	if state := v.sale.State(now); !admits(v.sale, state) {
 		return closed(v.sale, state, now)
 	}
 	if err := s.logIn(v); err != nil {

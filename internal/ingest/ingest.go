@@ -42,6 +42,7 @@ type server struct {
 	tallies tallies
 
 	entries  *batch.Batcher[*catalog.Listing, *entry]
+	asks     *batch.Batcher[*catalog.Listing, *ask]
 	orders   *batch.Batcher[*catalog.Listing, *order]
 	receipts *batch.Batcher[sale.Ref, gate.Receipt]
 }
@@ -53,6 +54,7 @@ func Start(_ context.Context, p *service.Process, keys seal.Keys, logins *identi
 		limiter: limit.New(p.Gate.FleetLimits(keys).Take, p.Metrics), shedder: shed.New(p.Metrics),
 	}
 	s.entries = batch.New(gate.MaxBatch, batchesAtOnce, s.issue)
+	s.asks = batch.New(gate.MaxAsks, batchesAtOnce, s.answerAsks)
 	s.orders = batch.New(gate.MaxBatch, batchesAtOnce, s.place)
 	s.receipts = batch.New(gate.MaxBatch, 1, s.markSent)
 	p.Catalog.OnRules(func(rules *sale.Rules) {
@@ -61,6 +63,7 @@ func Start(_ context.Context, p *service.Process, keys seal.Keys, logins *identi
 	})
 	p.Go(s.shedder.Run)
 	p.Every("add to the tallies", time.Second, s.flushTallies)
+	p.Every("move the lines", moveLinesEvery, s.moveLines)
 
 	router := web.NewRouter()
 	router.Get("/v1/sales/{sale}", s.saleRoute(sale.RouteSale, s.getSale))

@@ -24,6 +24,7 @@ type saleView struct {
 
 	Captcha    sale.Captcha   `json:"captcha"`
 	Admission  sale.Admission `json:"admission"`
+	LineEpoch  string         `json:"line_epoch,omitempty"`
 	PerShopper int            `json:"per_shopper"`
 	PerDevice  int            `json:"per_device"`
 	PayWithin  int            `json:"pay_within_seconds"`
@@ -57,6 +58,9 @@ func (s *server) getSale(v *visit) error {
 	}
 	if rules.Mode != sale.ModeNormal {
 		view.Message = rules.Message
+	}
+	if l.Admission == sale.Fair {
+		view.LineEpoch = l.Stock().Epoch
 	}
 	left := l.Stock().Left
 	switch {

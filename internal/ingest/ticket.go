@@ -23,6 +23,7 @@ func (s *server) getTicket(v *visit) error {
 
 type meReply struct {
 	Tickets []sale.Ticket `json:"tickets"`
+	Line    *sale.Waiting `json:"line,omitempty"`
 }
 
 func (s *server) getMe(v *visit) error {
@@ -36,5 +37,9 @@ func (s *server) getMe(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return web.JSON(v.w, http.StatusOK, &meReply{Tickets: tickets})
+	place, err := s.placeInLine(v)
+	if err != nil {
+		return err
+	}
+	return web.JSON(v.w, http.StatusOK, &meReply{Tickets: tickets, Line: place})
 }

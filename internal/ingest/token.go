@@ -46,6 +46,9 @@ func (s *server) postToken(v *visit) error {
 		}
 		e.Challenge, e.ChallengeExpiry, e.Passed = attempt.ID, attempt.ExpiresAt, attempt.Passed
 	}
+	if v.sale.Admission == sale.Fair {
+		return s.waitInLine(v, e.Entry)
+	}
 	switch {
 	case !s.entries.Do(v.sale, e, s.Catalog.Rules().MaxQueue):
 		return sale.Refuse(sale.Busy)
@@ -54,8 +57,12 @@ func (s *server) postToken(v *visit) error {
 	case e.Refusal != "":
 		return sale.Refuse(e.Refusal)
 	}
+	return s.sendToken(v, e.Token)
+}
+
+func (s *server) sendToken(v *visit, token seal.Token) error {
 	s.tallies.add(v.sale, "tokens", "")
-	return web.JSON(v.w, http.StatusCreated, &tokenReply{s.keys.SignToken(e.Token, v.login.Shopper), e.Token.ExpiresAt.UTC()})
+	return web.JSON(v.w, http.StatusCreated, &tokenReply{s.keys.SignToken(token, v.login.Shopper), token.ExpiresAt.UTC()})
 }
 
 // issue takes one sale's waiting requests through one script call.

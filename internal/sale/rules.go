@@ -10,6 +10,7 @@ type Rules struct {
 	DrainRate    int      `json:"drain_rate"`
 	DrainPaused  bool     `json:"drain_paused"`
 	MaxBacklog   int      `json:"max_backlog"`
+	MaxLine      int      `json:"max_line"`
 	ExpiryPaused bool     `json:"expiry_paused"`
 	ArchiveAfter Duration `json:"archive_after"`
 
@@ -54,6 +55,7 @@ func DefaultRules() Rules {
 	return Rules{
 		DrainRate:    1_000,
 		MaxBacklog:   1_000_000,
+		MaxLine:      2_000_000,
 		ArchiveAfter: Duration(7 * 24 * time.Hour),
 
 		Mode:             ModeNormal,
@@ -80,6 +82,7 @@ func (r *Rules) Check() error {
 	return cmp.Or(
 		Between("drain_rate", r.DrainRate, 0, 10_000_000),
 		Between("max_backlog", r.MaxBacklog, 1, 1_000_000_000),
+		Between("max_line", r.MaxLine, 1, 100_000_000),
 		Between("archive_after", r.ArchiveAfter, Duration(time.Second), Duration(365*24*time.Hour)),
 		OneOf("mode", r.Mode, ModeNormal, ModeReadOnly, ModeWait, ModeSoldOut, ModeBusy),
 		CheckText("message", r.Message, maxTitleBytes),

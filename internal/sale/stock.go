@@ -22,6 +22,8 @@ type Counts struct {
 	Accepted, Queued, Failed int
 	// Changed is the gate's clock, in microseconds, at the last change of any of these.
 	Changed int64
+	// Epoch changes whenever Redis may have lost data: it was emptied, restarted or failed over.
+	Epoch string
 }
 
 // Remaining returns the unclaimed units of each variant. Held can pass Stock after
