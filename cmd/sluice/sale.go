@@ -147,8 +147,8 @@ func (c *saleList) Run(ctx context.Context) error {
 			if s.Archived {
 				state = "archived"
 			}
-			rows = append(rows, table.Row{s.ID, s.Title, state, s.StartsAt, s.Stock, s.Sold, s.Queued, s.Remaining})
+			rows = append(rows, table.Row{s.ID, s.Title, state, s.StartsAt, s.Stock, s.Sold, s.Queued, s.Remaining, s.Waiting})
 		}
-		printTable(table.Row{"sale", "title", "state", "starts", "stock", "sold", "queued", "left"}, rows...)
+		printTable(table.Row{"sale", "title", "state", "starts", "stock", "sold", "queued", "left", "in line"}, rows...)
 	})
 }

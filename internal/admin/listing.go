@@ -23,9 +23,8 @@ func (s *server) getSales(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	var found []*api.Sale
-	for _, l := range s.Catalog.All() {
-		if strings.Contains(strings.ToLower(l.ID), search) || strings.Contains(strings.ToLower(l.Title), search) {
-			view := saleView(l)
+	for _, view := range s.saleViews(r.Context(), s.Catalog.All()...) {
+		if strings.Contains(strings.ToLower(view.ID), search) || strings.Contains(strings.ToLower(view.Title), search) {
 			view.Variants, view.VariantsLeft = nil, nil
 			found = append(found, &view)
 		}

@@ -22,7 +22,17 @@ func (s *server) getSale(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return web.JSON(w, http.StatusOK, saleView(s.Catalog.Fresh(r.Context(), stored)))
+	return web.JSON(w, http.StatusOK, s.saleViews(r.Context(), s.Catalog.Fresh(r.Context(), stored))[0])
+}
+
+func (s *server) saleViews(ctx context.Context, listings ...*catalog.Listing) []api.Sale {
+	lines, _ := s.Catalog.LineSizes(ctx, listings...) // the terms must show even while Redis is down
+	views := make([]api.Sale, len(listings))
+	for i, l := range listings {
+		views[i] = saleView(l)
+		views[i].Waiting = lines[l].Waiting
+	}
+	return views
 }
 
 func saleView(l *catalog.Listing) api.Sale {
@@ -74,7 +84,7 @@ func (s *server) saveSale(w http.ResponseWriter, r *http.Request) error {
 	if status == http.StatusOK {
 		_ = repair.SyncStock(r.Context(), s.Process, saved.Ref()) // repair does it if this fails
 	}
-	return web.JSON(w, status, saleView(s.Catalog.Fresh(r.Context(), saved)))
+	return web.JSON(w, status, s.saleViews(r.Context(), s.Catalog.Fresh(r.Context(), saved))[0])
 }
 
 func (s *server) lowerStock(ctx context.Context, old *sale.Sale, units sale.Units) error {

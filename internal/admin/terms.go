@@ -91,6 +91,9 @@ func checkChange(old, next *sale.Sale) error {
 	if !next.Opened {
 		return nil
 	}
+	if old.Admission != next.Admission {
+		return sale.Refusef(sale.Conflict, "admission cannot change once the sale has opened: it is %s", old.Admission)
+	}
 	if old.Test != next.Test {
 		return sale.Refusef(sale.Conflict, "test cannot change once the sale has opened")
 	}

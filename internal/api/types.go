@@ -20,6 +20,8 @@ type Sale struct {
 	Sold      int `json:"sold"`
 	Queued    int `json:"queued"`
 	Failed    int `json:"failed"`
+	// Waiting is the length of a fair sale's line.
+	Waiting int `json:"waiting"`
 	// VariantsLeft is left out of lists.
 	VariantsLeft sale.Units `json:"variants_left,omitempty"`
 }
