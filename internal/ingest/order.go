@@ -88,7 +88,7 @@ func (s *server) claim(v *visit, token seal.Token, request orderRequest) (sale.T
 		Variant: request.Variant, Quantity: request.Quantity, UnitPrice: v.sale.Price, Currency: v.sale.Currency,
 		Buyer: s.buyer(v), AcceptedAt: now.UTC().Truncate(time.Millisecond),
 	}
-	o := &order{Claim: gate.Claim{Record: gate.Record{Order: intent.Queued()}, Refusal: s.objection(v, token, now)}}
+	o := &order{Claim: gate.Claim{Record: gate.Record{Order: intent.Queued()}, Refusal: s.objection(v, token, request.Quantity, now)}}
 	if !s.orders.Do(v.sale, o, s.Catalog.Rules().MaxQueue) || !o.known {
 		return sale.Ticket{}, unknown(token, nil)
 	}
@@ -99,7 +99,7 @@ func (s *server) claim(v *visit, token seal.Token, request orderRequest) (sale.T
 }
 
 // objection is why a new order cannot be taken now, if there is a reason. A repeat gets its ticket regardless.
-func (s *server) objection(v *visit, token seal.Token, now time.Time) sale.Code {
+func (s *server) objection(v *visit, token seal.Token, quantity int, now time.Time) sale.Code {
 	switch state := v.sale.Schedule(now); {
 	case state != sale.StateOpen:
 		return state.Refusal()
@@ -109,6 +109,8 @@ func (s *server) objection(v *visit, token seal.Token, now time.Time) sale.Code 
 		return sale.Blocked
 	case s.Catalog.Rules().Mode == sale.ModeReadOnly:
 		return sale.Paused
+	case v.sale.Admission == sale.Fair && quantity > v.sale.TurnUnits():
+		return sale.LimitReached
 	}
 	return ""
 }
