@@ -107,7 +107,8 @@ func (s *server) leave(v *visit) {
 }
 
 func (s *server) blocked(v *visit, now time.Time) bool {
-	return !s.blocks.Empty() && s.blocks.Blocks(v.login.Shopper, s.device(v), s.address(v), now)
+	list := s.blocks.Load()
+	return !list.Empty() && list.Blocks(v.login.Shopper, s.device(v), s.address(v), now)
 }
 
 // buyer is who the sale's purchase limits count against.

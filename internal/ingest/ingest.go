@@ -9,7 +9,6 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/sluice/sluice/internal/batch"
-	"github.com/sluice/sluice/internal/blocklist"
 	"github.com/sluice/sluice/internal/captcha"
 	"github.com/sluice/sluice/internal/catalog"
 	"github.com/sluice/sluice/internal/gate"
@@ -38,7 +37,7 @@ type server struct {
 
 	limiter *limit.Limiter
 	shedder *shed.Shedder
-	blocks  blocklist.List
+	blocks  blocks
 	tallies tallies
 
 	entries  *batch.Batcher[*catalog.Listing, *entry]
@@ -48,7 +47,7 @@ type server struct {
 }
 
 // Start returns the shoppers' routes.
-func Start(_ context.Context, p *service.Process, keys seal.Keys, logins *identity.Verifier) (*chi.Mux, error) {
+func Start(ctx context.Context, p *service.Process, keys seal.Keys, logins *identity.Verifier) (*chi.Mux, error) {
 	s := &server{
 		Process: p, keys: keys, identity: logins, captchas: captcha.New(keys), tickets: tickets.NewFinder(p, keys),
 		limiter: limit.New(p.Gate.FleetLimits(keys).Take, p.Metrics), shedder: shed.New(p.Metrics),
@@ -61,6 +60,9 @@ func Start(_ context.Context, p *service.Process, keys seal.Keys, logins *identi
 		s.limiter.Set(rules.Limits, rules.LimitsEnabled)
 		s.shedder.SetMax(rules.MaxInFlight)
 	})
+	if err := s.blocks.follow(ctx, p); err != nil {
+		return nil, err
+	}
 	p.Go(s.shedder.Run)
 	p.Every("add to the tallies", time.Second, s.flushTallies)
 	p.Every("move the lines", moveLinesEvery, s.moveLines)
