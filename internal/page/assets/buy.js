@@ -9,11 +9,13 @@ import { state, update } from "./state.js";
 import { keepTicket, lookUpShopper, recallTickets } from "./tickets.js";
 
 let attempt = null;
+let startedAt = 0;
 
 // Runs one try at a time. steps gives the code that ended it without an order, if one did.
 async function run(wish, steps) {
   if (attempt) return;
   attempt = new AbortController();
+  startedAt = Date.now();
   update({ wish, notice: "" });
   const code = await steps(attempt.signal);
   if (code !== "unauthenticated") remember("line", null);
@@ -23,7 +25,11 @@ async function run(wish, steps) {
   if (code === "limit_reached") lookUpShopper();
 }
 
-export const stop = () => attempt?.abort();
+// Stops in every tab.
+export function stop() {
+  remember("stopped", Date.now());
+  attempt?.abort();
+}
 
 export function buy(wish, proof) {
   return run(wish, async (signal) => {
@@ -72,16 +78,15 @@ async function send(order, signal) {
 
 // Takes up what another tab did.
 export function catchUp() {
-  if (recallTickets()) stop();
-  if (attempt) return;
-  update({ token: recall("token") });
-  const order = recall("order");
-  if (order) run(order, (signal) => send(order, signal));
+  if (recallTickets() || recall("stopped") >= startedAt) attempt?.abort();
+  if (!attempt) update({ token: recall("token") });
 }
 
 // Takes up what the shopper did before this page was loaded, here or elsewhere.
 export async function resume() {
   catchUp();
+  const order = recall("order");
+  if (order) await run(order, (signal) => send(order, signal));
   const place = await lookUpShopper();
   if (attempt) return;
   const joined = recall("line");

@@ -3,7 +3,9 @@ import { request, salePath } from "./api.js";
 import { about, secondsUntil, setClock, sleep } from "./clock.js";
 import { state, update } from "./state.js";
 
+// The most that one order, and one turn in a fair sale, can take where the sale sets no limit.
 const MAX_QUANTITY = 10_000;
+const TURN_UNITS = 10;
 
 export async function lookAtSale() {
   const reply = await request(salePath);
@@ -47,5 +49,6 @@ export const holds = (ticket) => ["queued", "failed", "confirmed", "paid"].inclu
 // How many more units the sale's limits leave this shopper, as far as the page knows.
 export function allowance() {
   const held = state.tickets.filter(holds).reduce((sum, ticket) => sum + ticket.quantity, 0);
-  return Math.min(MAX_QUANTITY, (state.sale.per_shopper || Infinity) - held, state.sale.per_device || Infinity);
+  const limit = Math.min((state.sale.per_shopper || Infinity) - held, state.sale.per_device || Infinity);
+  return fair() && limit === Infinity ? TURN_UNITS : Math.min(limit, MAX_QUANTITY);
 }

@@ -100,7 +100,7 @@ export default {
     limit_reached: "Limit reached. This sale limits how many one person, device or network can buy.",
     token_expired: "Your turn ran out, and nothing was ordered. Please try again.",
     line_lost: "A fault on our side emptied the line. We’re sorry. Type the digits to join it again.",
-    place_lapsed: "You were away too long, and your place has passed on. You can join again.",
+    place_lapsed: "Your turn has passed. You can join the line again.",
     unauthenticated: "Your login is no longer valid. Please log in again.",
     login_at_shop: "To buy, log in at the shop and follow its link to this sale.",
     other: "That didn’t work, and nothing was ordered. Please try again.",

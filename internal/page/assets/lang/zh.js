@@ -98,7 +98,7 @@ export default {
     limit_reached: "已达限购数量。本活动对每人、每台设备或同一网络的购买数量设有上限。",
     token_expired: "购买资格已过期，未生成订单。请重试。",
     line_lost: "很抱歉，系统故障导致队伍被清空。请输入图中的数字重新排队。",
-    place_lapsed: "您离开太久，排队位置已失效。可以重新排队。",
+    place_lapsed: "您的排队位置已失效，可以重新排队。",
     unauthenticated: "登录已失效，请重新登录。",
     login_at_shop: "请先在商店登录，再通过商店的链接进入本活动。",
     other: "操作未成功，未生成订单。请重试。",
