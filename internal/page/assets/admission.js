@@ -52,7 +52,8 @@ export async function getToken(proof, signal) {
 export const lineWasLost = () => Boolean(recall("line")?.epoch) && recall("line").epoch !== state.sale.line_epoch;
 
 function takePlace(place) {
-  const lineLost = state.lineLost || lineWasLost();
+  // Without a captcha there is no refusal to tell of a lost line: the shopper is simply given a new place.
+  const lineLost = state.lineLost || (state.sale.captcha === "none" && lineWasLost());
   remember("line", { wish: state.wish, epoch: state.sale.line_epoch });
   update({ place, lineLost, wait: null, picture: null });
 }

@@ -22,7 +22,7 @@ export async function request(path, { body, jwt } = {}) {
       method: body ? "POST" : "GET",
       body: body && JSON.stringify(body),
       headers: { ...(body && { "Content-Type": "application/json" }), ...(jwt && { Authorization: `Bearer ${jwt}` }) },
-      signal: AbortSignal.timeout(TIMEOUT_MS),
+      signal: AbortSignal.timeout?.(TIMEOUT_MS),
     });
     const content = await contentOf(response);
     if (response.ok) {

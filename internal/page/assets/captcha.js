@@ -37,8 +37,9 @@ export async function keepPicture() {
   if (reply.body) {
     update({ picture: reply.body, ...(passing({ code: state.notice }) && { notice: "" }) });
   } else {
-    update({ picture: null, notice: reply.code });
-    await sleep(reply.retryAfter);
+    // The next look at the sale tells of a door that has closed.
+    update({ picture: null, ...(reply.code !== "sold_out" && reply.code !== "ended" && { notice: reply.code }) });
+    await sleep(reply.retryAfter ?? 3);
   }
   drawing = false;
 }

@@ -23,7 +23,7 @@ function claimsOf(jwt) {
   }
 }
 
-const guestsWelcome = () => state.sale.guests && !state.sale.login_url;
+export const guestsWelcome = () => state.sale.guests && !state.sale.login_url;
 
 function current() {
   return [read("login"), guestsWelcome() && read("guest")].find((jwt) => claimsOf(jwt).exp * 1000 > now());
@@ -37,7 +37,8 @@ export async function logIn() {
     const { body } = await insist(() => request("/v1/guests", { body: {} }));
     if (body && !current()) write("guest", body.jwt); // another tab may have been quicker
   }
-  update({ shopper: storedShopper() });
+  const shopper = storedShopper();
+  update({ shopper, ...(shopper && { notice: "" }) });
 }
 
 // Calls one of the sale's routes as the shopper.
