@@ -42,6 +42,7 @@ func newShop(t *testing.T, f *fleettest.Fleet, id, terms string) *shop {
 			target, _ := url.Parse(to.URL)
 			r.SetURL(target)
 		},
+		Transport:    &http.Transport{DisableKeepAlives: true},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
 	}
 	proxy := httptest.NewServer(s)
