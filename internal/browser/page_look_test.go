@@ -37,9 +37,8 @@ func pageSituations(t *testing.T, f *fleettest.Fleet) {
 	b.click(`input[value="42"]`)
 
 	// Cut off from the server, the page shows whatever state it is given.
-	names := eval[[]string](b, pageModule("state.js")+`.then(async ({state, update}) => {
+	names := eval[[]string](b, pageModule("state.js")+`.then(({state, update}) => {
 		window.fetch = () => new Promise(() => {})
-		await new Promise(done => setTimeout(done, 300))
 		const base = {...state}, all = () => new Map(`+situationsScript+`(base))
 		window.showState = name => update(all().get(name))
 		return [...all().keys()]

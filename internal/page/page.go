@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/sluice/sluice/internal/catalog"
 	"github.com/sluice/sluice/internal/sale"
 	"github.com/sluice/sluice/internal/web"
 )
@@ -44,13 +45,13 @@ type site struct {
 }
 
 // Mount serves the page at /s/{sale}, and its assets under /s/_/, which can be no sale's name.
-func Mount(router chi.Router, exists func(saleID string) bool) error {
+func Mount(router chi.Router, find func(saleID string) (*catalog.Listing, error)) error {
 	s, err := load()
 	if err != nil {
 		return fmt.Errorf("load the shopper's page: %w", err)
 	}
 	page := func(w http.ResponseWriter, r *http.Request) {
-		if exists(chi.URLParam(r, "sale")) {
+		if _, err := find(chi.URLParam(r, "sale")); err == nil {
 			s.page.send(w, r, http.StatusOK, keepAMinute)
 		} else {
 			s.page.send(w, r, http.StatusNotFound, keepNot) // it says so in the shopper's language

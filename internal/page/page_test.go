@@ -9,13 +9,22 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice/sluice/internal/catalog"
+	"github.com/sluice/sluice/internal/sale"
 	"github.com/sluice/sluice/internal/web"
 )
+
+func findDrop(id string) (*catalog.Listing, error) {
+	if id != "drop" {
+		return nil, sale.Refuse(sale.NotFound)
+	}
+	return &catalog.Listing{}, nil
+}
 
 func get(t *testing.T, path, encoding string, status int, cacheControl string) *httptest.ResponseRecorder {
 	t.Helper()
 	router := web.NewRouter()
-	if err := Mount(router, func(id string) bool { return id == "drop" }); err != nil {
+	if err := Mount(router, findDrop); err != nil {
 		t.Fatal(err)
 	}
 	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, path, nil)

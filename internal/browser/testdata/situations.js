@@ -14,7 +14,7 @@
     paused: { sale: { state: "paused", message: "We are back at noon." } },
     sold_out: { sale: none },
     ended: { sale: { state: "ended" } },
-    not_found: { sale: null, trouble: "not_found" },
+    not_found: { sale: null, shopper: "", trouble: "not_found" },
     blocked: { notice: "blocked" },
     not_eligible: { notice: "not_eligible" },
     limit_reached: { notice: "limit_reached", sale: { captcha: "none" } },
