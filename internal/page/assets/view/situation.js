@@ -55,6 +55,6 @@ function waiting({ code, until }) {
 function ordered(ticket) {
   const { status, pay_by, reason } = ticket;
   const late = pay_by && secondsUntil(pay_by) <= 0;
-  const figure = status === "queued" ? rank(words.placeInQueue, ticket) : pay_by && timer(words.payWithin, pay_by);
+  const figure = status === "queued" ? rank(words.placeInQueue, ticket) : pay_by && !late && timer(words.payWithin, pay_by);
   return { name: late ? "overdue" : status, details: { reason, due: Boolean(pay_by), checkout: Boolean(state.sale.checkout_url) }, figure, order: ticket, ticket };
 }

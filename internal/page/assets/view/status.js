@@ -19,6 +19,7 @@ const TONES = {
   over: ["sold_out", "waiting_list", "ended", "not_found", "blocked", "not_eligible", "rejected", "cancelled", "expired"],
 };
 
+const STEPS = ["stepHeld", "stepConfirmed", "stepPaid"];
 const STEPS_DONE = { queued: 1, failed: 1, confirmed: 2, paid: 3 };
 
 $("stop").onclick = stop;
@@ -47,7 +48,7 @@ export function drawStatus({ name, details = {}, figure, order, ticket, stoppabl
 
   show($("checkout"), checkoutURL(ticket));
   setAttribute($("checkout"), "href", checkoutURL(ticket));
-  show($("again"), ticket && ticket.status !== "queued" && doorOpen() && allowance() > 0);
+  show($("again"), ticket && !["queued", "failed"].includes(ticket.status) && doorOpen() && allowance() > 0);
   setText($("again"), ticket && holds(ticket) ? words.buyMore : words.tryAgain);
   show($("stop"), stoppable);
   return headline;
@@ -73,7 +74,7 @@ function drawOthers(shown) {
   const others = state.tickets.filter((ticket) => ticket !== shown && holds(ticket));
   show($("others"), others.length);
   fillList($("others").lastElementChild, $("other"), others, ({ children: [text, link] }, ticket) => {
-    setText(text, [ticket.variant, words.units(number(ticket.quantity)), words.situations[ticket.status][0]].filter(Boolean).join(" · "));
+    setText(text, [ticket.variant, words.units(number(ticket.quantity)), words[STEPS[STEPS_DONE[ticket.status] - 1]]].filter(Boolean).join(" · "));
     show(link, checkoutURL(ticket));
     setAttribute(link, "href", checkoutURL(ticket));
   });
