@@ -6,15 +6,23 @@ import { card, heading, html, link, nothing, shown, table } from "../ui.js";
 
 const pageSize = 50;
 
-// differences lists the fields that an edit changed. Of anything else, it lists the fields that have a value.
-function differences({ action, before, after }) {
-  if (before && after && /\.(set|update)$/.test(action)) {
-    return Object.keys({ ...before, ...after })
-      .filter((name) => plain(before[name]) !== plain(after[name]))
-      .map((name) => html`<div>${name}: <del>${plain(before[name])}</del> → <ins>${plain(after[name])}</ins></div>`);
-  }
+const isObject = (value) => typeof value === "object" && value !== null;
+const brief = (value) => (isObject(value) ? Object.entries(value).map(([name, part]) => `${name}: ${plain(part)}`).join(", ") : plain(value));
+// Limits are compared by name, so that one more in the list is one line.
+const keyed = (value) => (Array.isArray(value) ? Object.fromEntries(value.map((item) => [item.name ?? item, item])) : value);
+
+function differences(before, after, path = []) {
+  if (plain(before) === plain(after)) return [];
+  if (!isObject(before) || !isObject(after)) return [html`<div>${path.join(".")}: <del>${brief(before)}</del> → <ins>${brief(after)}</ins></div>`];
+  const [was, is] = [keyed(before), keyed(after)];
+  return Object.keys({ ...was, ...is }).flatMap((name) => differences(was[name], is[name], [...path, name]));
+}
+
+// Of an edit, what changed. Of anything else, the fields that have a value.
+function detail({ action, before, after }) {
+  if (before && after && !action.startsWith("failed.")) return differences(before, after);
   const fields = Object.entries({ ...before, ...after }).filter(([name, value]) => value && name !== "uid" && name !== "next");
-  return html`<small>${fields.map(([name, value]) => `${name}: ${plain(value)}`).join(", ")}</small>`;
+  return html`<small>${brief(Object.fromEntries(fields))}</small>`;
 }
 
 const columns = [
@@ -22,7 +30,7 @@ const columns = [
   ["Who", (c) => c.who, "name"],
   ["Did", (c) => c.action, "name"],
   ["To", (c) => c.subject, "name"],
-  ["Change", differences, "grow"],
+  ["Change", detail, "grow"],
 ];
 
 export default function changes({ before }) {

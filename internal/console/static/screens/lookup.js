@@ -3,7 +3,7 @@ import { get, post, request } from "../api.js";
 import { ask } from "../dialog.js";
 import { count, counted, money, plain, time } from "../format.js";
 import { Live } from "../live.js";
-import { action, card, facts, heading, html, link, note, nothing, pill, search, shown, table } from "../ui.js";
+import { action, alert, card, facts, heading, html, link, note, nothing, pill, search, shown, table } from "../ui.js";
 import { block } from "./blocks.js";
 
 const uuid = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
@@ -52,8 +52,11 @@ const orderCard = (o) => card("Order", html`<div class="columns">${facts([
 ])}</div>`, ["confirmed", "paid"].includes(o.status) ? action("Cancel order", () => cancel(o), "danger") : nothing);
 
 async function findShopper(id) {
-  const { orders } = await get(shopperPath(id));
-  return () => card(`Shopper ${id}`, table(orders, columns, "No order has this id or this shopper. One that is still queued shows once the drain has reached it."), [
+  const { orders, incomplete } = await get(shopperPath(id));
+  return () => card(`Shopper ${id}`, [
+    incomplete ? alert(incomplete) : nothing,
+    table(orders, columns, "No order has this id or this shopper. An order that is still queued is found only by its shopper."),
+  ], [
     action("Block", () => block({ kind: "shopper", value: id }), "danger"),
     orders.length ? action("Erase", () => erase(id, orders), "danger") : nothing,
   ]);

@@ -11,12 +11,25 @@ import { funnelCard, readSale, refusalsCard, stockCard } from "./funnel.js";
 const windows = { 60: "1 min", 180: "3 min", 600: "10 min" };
 let chart, seconds = "60";
 
+const absences = {
+  ingest: "No ingest is running, so nobody can order.",
+  notifier: "No notifier is running, so shoppers and webhooks hear of no result.",
+};
+
+// absent names the services that nobody runs. `sluice dev` is all of them in one.
+function absent(s) {
+  const running = s.processes.map((p) => p.service);
+  if (s.missing.includes("fleet") || running.includes("dev")) return [];
+  return Object.keys(absences).filter((service) => !running.includes(service)).map((service) => absences[service]);
+}
+
 function verdict(status) {
   const s = status.data;
   if (status.stale) return ["bad", "Unknown", html`<p>No fresh figures for ${span(status.ageSeconds)}. ${status.error?.message} The sale may well be running.</p>`];
-  const lines = [...s.problems, ...s.alarms.map((alarm) => `${time(alarm.at)}: ${alarm.message}`)];
+  const lines = [...absent(s), ...s.problems, ...s.alarms.map((alarm) => `${time(alarm.at)}: ${alarm.message}`)];
   const list = html`<ul>${lines.map((line) => html`<li>${line}</li>`)}</ul>`;
-  if (s.missing.length || s.consumers.length === 0 || Object.values(s.breakers).includes("open")) return ["bad", "In trouble", list];
+  const down = absent(s).length || s.consumers.length === 0 || Object.values(s.breakers).includes("open");
+  if (down || s.missing.length) return ["bad", "In trouble", list];
   if (lines.length) return ["warn", "Needs attention", list];
   return ["good", "Healthy", html`<p>${s.advice || (s.backlog ? `${counted(s.backlog, "order")} in the queue.` : "No order is waiting.")}</p>`];
 }
