@@ -26,18 +26,19 @@ type failedCommands struct {
 type selection struct {
 	remote `embed:""`
 	IDs    []uuid.UUID `arg:"" optional:"" name:"order-id" help:"Only these orders."`
-	Sale   string      `env:"-" help:"Only this sale's."`
+	Sale   string      `env:"-" predictor:"sale" help:"Only this sale's."`
 	Error  string      `env:"-" help:"Only those whose error holds this text."`
+	Exact  bool        `env:"-" help:"Match --error against the whole error."`
 	Since  *moment     `env:"-" placeholder:"TIME" help:"Only those that failed at or after this time."`
 	Until  *moment     `env:"-" placeholder:"TIME" help:"Only those that failed before this time."`
 }
 
 func (s *selection) filter() sale.FailedFilter {
-	return sale.FailedFilter{Sale: s.Sale, IDs: s.IDs, Error: s.Error, Since: s.Since.orNil(), Until: s.Until.orNil()}
+	return sale.FailedFilter{Sale: s.Sale, IDs: s.IDs, Error: s.Error, Exact: s.Exact, Since: s.Since.orNil(), Until: s.Until.orNil()}
 }
 
 func (s *selection) query() url.Values {
-	query := url.Values{"sale": {s.Sale}, "error": {s.Error}}
+	query := url.Values{"sale": {s.Sale}, "error": {s.Error}, "exact": {strconv.FormatBool(s.Exact)}}
 	for _, id := range s.IDs {
 		query.Add("id", id.String())
 	}

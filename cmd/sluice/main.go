@@ -30,10 +30,12 @@ type commands struct {
 	Audit  auditCommand   `cmd:"" group:"Mend" help:"Check Postgres, Kafka and Redis against each other."`
 	Repair repairCommand  `cmd:"" group:"Mend" help:"Mend what the audit finds."`
 
+	Completion completionCommand `cmd:"" group:"Set up" help:"Print the script that completes commands in bash, zsh or fish."`
+
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 }
 
 func main() {
-	service.Main("sluice", "A flash-sale order pipeline.", &commands{},
+	service.Main("sluice", "A flash-sale order pipeline.", &commands{}, kong.PostBuild(completeLine),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
 }

@@ -98,9 +98,14 @@ func printFields[T any](v *T) {
 	printTable(nil, rows...)
 }
 
+func isTerminal(file *os.File) bool {
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
+}
+
 // track shows a progress bar on a terminal until done is called.
 func track(what string, total int) (add func(int), done func()) {
-	if info, err := os.Stderr.Stat(); err != nil || info.Mode()&os.ModeCharDevice == 0 {
+	if !isTerminal(os.Stderr) {
 		return func(int) {}, func() {}
 	}
 	tracker, writer, rendered := &progress.Tracker{Message: what, Total: int64(total)}, progress.NewWriter(), make(chan struct{})

@@ -25,7 +25,7 @@ func (c *rulesShow) Run(ctx context.Context) error {
 
 type rulesSet struct {
 	remote `embed:""`
-	Pairs  []string `arg:"" name:"key=value" help:"Rules and their values. A list is JSON."`
+	Pairs  []string `arg:"" name:"key=value" predictor:"rule" help:"Rules and their values. A list is JSON."`
 }
 
 func (rulesSet) Help() string {
@@ -36,12 +36,14 @@ func (rulesSet) Help() string {
 	sluice rules set low_priority='["partner-app"]'`
 }
 
-func (c *rulesSet) Run(ctx context.Context) error {
-	var defaults map[string]json.RawMessage
+func defaultRules() (defaults map[string]json.RawMessage) {
 	text, _ := json.Marshal(sale.DefaultRules())
 	_ = json.Unmarshal(text, &defaults)
+	return defaults
+}
 
-	patch := map[string]json.RawMessage{}
+func (c *rulesSet) Run(ctx context.Context) error {
+	defaults, patch := defaultRules(), map[string]json.RawMessage{}
 	for _, pair := range c.Pairs {
 		key, value, ok := strings.Cut(pair, "=")
 		if !ok {

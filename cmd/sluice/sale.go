@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/table"
@@ -17,6 +18,7 @@ type saleCommands struct {
 	Update saleUpdate `cmd:"" help:"Change a sale: restock, lower stock, reschedule or end it."`
 	List   saleList   `cmd:"" help:"List the sales."`
 	Show   saleShow   `cmd:"" help:"Show a sale."`
+	Funnel saleFunnel `cmd:"" help:"Show how far a sale's shoppers got, and why they were refused."`
 	Pause  salePause  `cmd:"" help:"Stop taking orders. Queued ones still complete."`
 	Resume saleResume `cmd:"" help:"Take orders again."`
 	Delete saleDelete `cmd:"" help:"Delete a test sale, or one without orders or claims."`
@@ -25,7 +27,7 @@ type saleCommands struct {
 // oneSale is the settings of a command on one sale.
 type oneSale struct {
 	remote `embed:""`
-	Sale   string `arg:"" help:"The sale's id."`
+	Sale   string `arg:"" predictor:"sale" help:"The sale's id."`
 }
 
 func (c *oneSale) send(ctx context.Context, method string, request any) error {
@@ -137,10 +139,11 @@ func (c *saleDelete) Run(ctx context.Context) error {
 
 type saleList struct {
 	remote `embed:""`
+	Search string `env:"-" help:"Only those whose id or title holds this text."`
 }
 
 func (c *saleList) Run(ctx context.Context) error {
-	return call(ctx, &c.remote, http.MethodGet, "/v1/sales", nil, func(list *api.Sales) {
+	return call(ctx, &c.remote, http.MethodGet, "/v1/sales?search="+url.QueryEscape(c.Search), nil, func(list *api.Sales) {
 		var rows []table.Row
 		for _, s := range list.Sales {
 			state := strings.ReplaceAll(string(s.State), "_", " ")

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +25,7 @@ type statusCommand struct {
 func (c *statusCommand) Run(ctx context.Context) error {
 	for {
 		err := call(ctx, &c.remote, http.MethodGet, "/v1/status", nil, func(s *api.Status) {
-			if c.Watch {
+			if c.Watch && isTerminal(os.Stdout) {
 				fmt.Print(clearScreen)
 			}
 			printStatus(s)
@@ -32,7 +34,7 @@ func (c *statusCommand) Run(ctx context.Context) error {
 			return err
 		}
 		if err != nil && ctx.Err() == nil {
-			fmt.Printf("%s: no status: %v\n", time.Now().UTC().Format(time.RFC3339), err)
+			fmt.Fprintf(os.Stderr, "%s: no status: %v\n", time.Now().UTC().Format(time.RFC3339), err)
 		}
 		if retry.Sleep(ctx, time.Second) != nil {
 			return nil //nolint:nilerr // Ctrl-C is how watching ends
@@ -47,13 +49,25 @@ func printStatus(s *api.Status) {
 	} else if s.DrainRate == 0 {
 		limit = "uncapped"
 	}
+	empty := "not shrinking"
+	if s.EmptySeconds != nil {
+		empty = fmt.Sprintf("%.0f s", *s.EmptySeconds)
+	}
+	// A figure that could not be read is 0, which would look like good news.
+	figure := func(part, format string, args ...any) string {
+		if slices.Contains(s.Missing, part) {
+			return "unknown"
+		}
+		return fmt.Sprintf(format, args...)
+	}
 	printTable(nil,
 		table.Row{"time", s.Now},
-		table.Row{"backlog", fmt.Sprintf("%d of %d, oldest %.1f s", s.Backlog, s.MaxBacklog, s.OldestSeconds)},
-		table.Row{"arriving", fmt.Sprintf("%.0f/s", s.ArrivalRate)},
-		table.Row{"draining", fmt.Sprintf("%.0f/s (%s)", s.DrainedRate, limit)},
-		table.Row{"events waiting", fmt.Sprint(s.EventsBacklog)},
-		table.Row{"failed orders", fmt.Sprint(s.Failed)},
+		table.Row{"backlog", figure(api.QueuePart, "%d of %d, oldest %.1f s", s.Backlog, s.MaxBacklog, s.OldestSeconds)},
+		table.Row{"arriving", figure(api.QueuePart, "%.0f/s", s.ArrivalRate)},
+		table.Row{"draining", figure(api.QueuePart, "%.0f/s (%s)", s.DrainedRate, limit)},
+		table.Row{"time to empty", figure(api.QueuePart, "%s", empty)},
+		table.Row{"events waiting", figure(api.QueuePart, "%d", s.EventsBacklog)},
+		table.Row{"failed orders", figure(api.FleetPart, "%d", s.Failed)},
 		table.Row{"mode", string(s.Mode)},
 		table.Row{"breakers", fmt.Sprintf("kafka %s, postgres %s, redis %s", s.Breakers["kafka"], s.Breakers["postgres"], s.Breakers["redis"])},
 		table.Row{"repair", s.Repair.Leader},
@@ -70,6 +84,9 @@ func printStatus(s *api.Status) {
 	fmt.Println()
 	printTable(table.Row{"process", "version", "started"}, processes...)
 	printWebhookStatus(s.Webhooks)
+	if s.Advice != "" {
+		fmt.Printf("\n%s\n", s.Advice)
+	}
 	for _, problem := range s.Problems {
 		fmt.Printf("\n! %s\n", printable(problem))
 	}

@@ -50,7 +50,7 @@ const preview = prepared(async (group, filter) => {
       <p><code>${group.error}</code></p>
       ${failed.map((order) => html`
         <details>
-          <summary>${order.shopper_id || "Unreadable"} <small>${counted(order.quantity, "unit")} ${order.variant}, ${counted(order.attempts, "attempt")}, ${time(order.failed_at)}</small></summary>
+          <summary>${order.shopper_id || "Unreadable"} <small>${counted(order.quantity, "unit")}${order.variant && ` of ${order.variant}`}, ${counted(order.attempts, "attempt")}, ${time(order.failed_at)}</small></summary>
           <pre>${order.order_id}\n\n${decode(order.raw)}</pre>
         </details>`)}`,
   });

@@ -23,7 +23,7 @@ const cancel = (order) => ask({
 
 const erase = (id, orders) => ask({
   title: "Erase this shopper?",
-  body: html`<p><b>${id}</b> is taken off ${counted(orders.length, "order")} for good. The orders themselves stay, without a name.</p>`,
+  body: html`<p><b>${id}</b> is taken off ${counted(orders.length, "order")} for good. The orders themselves stay, under a random id.</p>`,
   verb: "Erase shopper",
   danger: true,
   run: () => request("DELETE", shopperPath(id), { slow: true }).then(() => `Erased ${id}.`),

@@ -72,7 +72,11 @@ function picker(sales, chosen) {
 
 export default function overview(params, status) {
   chart ??= bucketChart();
-  const history = new Live(() => get("history", { seconds }), 1000);
+  const history = new Live(async () => {
+    // The history stands still while the queue cannot be read, and must not look live then.
+    if (status.data?.missing.includes("queue")) throw new Error("The queue cannot be read.");
+    return get("history", { seconds });
+  }, 1000);
   // Until the operator picks a sale, the screen follows the busiest.
   const focus = new Live(async () => {
     const { sales } = await get("sales", { sort: "activity", limit: 20 });

@@ -13,6 +13,7 @@ const groups = {
   "Queue and orders": [
     number("drain_rate", "Drain rate", "Orders a second, for the whole fleet. 0 is uncapped."),
     number("max_backlog", "Largest backlog", "New orders are refused beyond it."),
+    number("max_line", "Longest line", "Shoppers who may wait in a fair sale."),
     { name: "archive_after", label: "Archive after", required: true, hint: "Counted from a sale's end, such as 168h." },
     toggle("expiry_paused", "Expiry paused", "Unpaid orders keep their stock, as when payments are down."),
   ],
