@@ -41,6 +41,7 @@ func (g *Gate) Forget(ctx context.Context, refs []sale.Ref, shopper string) erro
 		for _, ref := range refs {
 			pipe.HDel(ctx, g.key(ref, "tokens"), shopper)
 			pipe.ZRem(ctx, g.key(ref, "live"), shopper)
+			pipe.ZRem(ctx, g.key(ref, "turns"), shopper)
 		}
 	})
 }

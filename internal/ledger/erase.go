@@ -76,13 +76,20 @@ func eraseUnfilled(ctx context.Context, tx *sqlx.Tx, shopper, standIn string) (o
 	return orders, err
 }
 
-// eraseMentions deals with the places that name a shopper without being their order.
+// eraseMentions deals with what names a shopper without being their order: unreadable messages, and the log of changes.
 func eraseMentions(ctx context.Context, tx *sqlx.Tx, shopper, standIn string) error {
 	_, err := tx.ExecContext(ctx, `
 		WITH unreadable AS (
 			UPDATE unfilled SET raw = '', error = '(erased)' WHERE sale_id = '' AND shopper_id = ''
-				AND (position(convert_to(':' || $3, 'UTF8') IN raw) > 0 OR position(convert_to(': ' || $3, 'UTF8') IN raw) > 0))
-		UPDATE changes SET before = jsonb_set(before, '{error}', to_jsonb(replace(before ->> 'error', $1, $2)))
-		WHERE action LIKE 'failed.%' AND strpos(before ->> 'error', $1) > 0`, shopper, standIn, asJSON(shopper))
+				AND (position(convert_to(':' || $3, 'UTF8') IN raw) > 0 OR position(convert_to(': ' || $3, 'UTF8') IN raw) > 0)
+		), searches AS (
+			UPDATE changes SET before = before || '{"error": "(erased)"}' WHERE action LIKE 'failed.%' AND strpos(before ->> 'error', $1) > 0
+		), block (theirs, nobodys) AS (
+			SELECT jsonb_build_object('kind', 'shopper', 'value', $1::text), jsonb_build_object('value', $2::text, 'reason', '')
+		)
+		UPDATE changes SET
+			before = CASE WHEN before @> theirs THEN before || nobodys ELSE before END,
+			after = CASE WHEN after @> theirs THEN after || nobodys ELSE after END
+		FROM block WHERE action LIKE 'block.%' AND (before @> theirs OR after @> theirs)`, shopper, standIn, asJSON(shopper))
 	return err
 }
