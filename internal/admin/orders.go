@@ -2,6 +2,8 @@ package admin
 
 import (
 	"cmp"
+	"context"
+	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -55,37 +57,24 @@ func (s *server) exporter() web.Handler {
 }
 
 func (s *server) exportOrders(w http.ResponseWriter, r *http.Request) error {
-	if !r.ProtoAtLeast(1, 1) {
-		return sale.Refusef(sale.InvalidRequest, "In HTTP/1.0 an export that was cut off looks whole. Have the client or its proxy use HTTP/1.1.")
-	}
 	filter, err := s.queryOrders(r)
 	if err != nil {
 		return err
 	}
-	format := strings.ToLower(cmp.Or(r.URL.Query().Get("format"), "csv"))
-	file, err := export.New(w, format)
-	if err != nil {
-		return err
+	format, known := export.Formats[strings.ToLower(cmp.Or(r.URL.Query().Get("format"), "csv"))]
+	if !known {
+		return sale.Invalid("format", "must be csv or jsonl")
 	}
-	begun := false
-	write := func(orders []sale.Order) error {
-		if !begun {
-			w.Header().Set("Content-Type", file.ContentType)
-			w.Header().Set("Content-Disposition", "attachment; filename=orders."+format)
-			w.Header().Set("Cache-Control", "no-store")
+	return s.sendLong(w, r, format.ContentType, func(ctx context.Context, out io.Writer) error {
+		write := format.Start(out)
+		if err := s.Ledger.Export(ctx, filter, func(orders []sale.Order) error {
+			web.Allow(w, exportPatience)
+			return write(orders)
+		}); err != nil {
+			return err
 		}
-		begun = true
-		web.Allow(w, exportPatience)
-		return file.Write(orders)
-	}
-	if err = s.Ledger.Export(r.Context(), filter, write); err == nil {
-		err = write(nil) // even no orders make a header row
-	}
-	if err != nil && begun {
-		s.Log.Warn("an export was cut off", "error", err)
-		panic(http.ErrAbortHandler) // the 200 has gone, so only a broken connection can tell the client
-	}
-	return err
+		return write(nil) // even no orders make a header row
+	})
 }
 
 func (s *server) queryOrders(r *http.Request) (filter *ledger.OrderFilter, err error) {

@@ -31,6 +31,9 @@ func (s *server) getOutcomes(w http.ResponseWriter, r *http.Request) error {
 
 // sendLong sends a reply of any length. An error on the way breaks the connection, so a part never passes for the whole.
 func (s *server) sendLong(w http.ResponseWriter, r *http.Request, contentType string, write func(context.Context, io.Writer) error) error {
+	if !r.ProtoAtLeast(1, 1) {
+		return sale.Refusef(sale.InvalidRequest, "In HTTP/1.0 an answer that was cut off looks whole. Have the client or its proxy use HTTP/1.1.")
+	}
 	ctx, cancel := takeTime(w, r)
 	defer cancel()
 	w.Header().Set("Content-Type", contentType)

@@ -2,7 +2,6 @@
 package export
 
 import (
-	"bufio"
 	"encoding/csv"
 	"encoding/json"
 	"io"
@@ -14,36 +13,34 @@ import (
 	"github.com/sluice/sluice/internal/sale"
 )
 
-// File is an export under way.
-type File struct {
+// Format is a kind of file.
+type Format struct {
 	ContentType string
-	// Write adds orders. Nothing reaches the writer before its first call, and nothing is held back after any.
-	Write func([]sale.Order) error
+	// Start returns a function that adds orders. Nothing reaches the writer before its first call, and nothing is held back after any.
+	Start func(io.Writer) func([]sale.Order) error
 }
 
-// New starts a file in the format "csv" or "jsonl".
-func New(w io.Writer, format string) (File, error) {
-	buffer := bufio.NewWriterSize(w, 64<<10)
-	if format == "csv" {
-		return File{"text/csv; charset=utf-8", rows(csv.NewWriter(buffer))}, nil
-	}
-	return File{"application/jsonl", lines(buffer)}, sale.OneOf("format", format, "csv", "jsonl")
+// Formats are the kinds of file, by name.
+var Formats = map[string]Format{
+	"csv":   {"text/csv; charset=utf-8", rows},
+	"jsonl": {"application/jsonl", lines},
 }
 
-func lines(w *bufio.Writer) func([]sale.Order) error {
-	encoder := json.NewEncoder(w)
+func lines(out io.Writer) func([]sale.Order) error {
+	encoder := json.NewEncoder(out)
 	return func(orders []sale.Order) error {
 		for i := range orders {
 			if err := encoder.Encode(&orders[i]); err != nil {
 				return err
 			}
 		}
-		return w.Flush()
+		return nil
 	}
 }
 
 // rows leaves the writer's errors to Error, since they stick.
-func rows(w *csv.Writer) func([]sale.Order) error {
+func rows(out io.Writer) func([]sale.Order) error {
+	w := csv.NewWriter(out)
 	_ = w.Write([]string{
 		"order_id", "sale", "variant", "shopper_id", "quantity", "unit_price", "currency",
 		"status", "reason", "accepted_at", "changed_at", "pay_by", "payment_ref",

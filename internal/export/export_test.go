@@ -28,9 +28,8 @@ func TestACellNeverBecomesAFormula(t *testing.T) {
 		"a\t=1":              "a\t'=1",
 	} {
 		var out bytes.Buffer
-		file, _ := New(&out, "csv")
 		order := sale.Order{Intent: sale.Intent{Variant: given, Buyer: sale.Buyer{Shopper: given}}, PaymentRef: given}
-		if err := file.Write([]sale.Order{order}); err != nil {
+		if err := rows(&out)([]sale.Order{order}); err != nil {
 			t.Fatal(err)
 		}
 		table, err := csv.NewReader(&out).ReadAll()
@@ -46,12 +45,11 @@ func TestACellNeverBecomesAFormula(t *testing.T) {
 }
 
 func TestAFailedWriteIsReported(t *testing.T) {
-	for _, format := range []string{"csv", "jsonl"} {
+	for name, format := range Formats {
 		reader, writer := io.Pipe()
 		reader.Close()
-		file, _ := New(writer, format)
-		if err := file.Write(make([]sale.Order, 1)); !errors.Is(err, io.ErrClosedPipe) {
-			t.Errorf("%s: got %v", format, err)
+		if err := format.Start(writer)(make([]sale.Order, 1)); !errors.Is(err, io.ErrClosedPipe) {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }
