@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -175,7 +176,9 @@ func TestShowingAndErasingAShopper(t *testing.T) {
 	equal(t, "erasing while queued", sale.CodeOf(f.Try(http.MethodDelete, api.ShopperPath(name), "", nil)), sale.Conflict)
 	f.Rules(`{"drain_paused": false}`)
 	f.Await(queued.Ticket, sale.Confirmed)
-	//BLOCKS
+	f.Must(http.MethodPost, "/v1/blocks", `{"kind": "shopper", "value": "`+name+`", "reason": "`+person+` again"}`, nil)
+	f.Must(http.MethodDelete, "/v1/blocks?kind=shopper&value="+url.QueryEscape(name), "", nil)
+	f.DB().MustExec(`DELETE FROM blocks WHERE removed_at IS NOT NULL`) // as the sweep does after an hour
 	equal(t, "found before", len(tracesOf(t, f, person)) > 5, true)
 
 	erasure := printedJSON[ledger.Erasure](t, f, "shopper", "erase", name)
