@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/sluice/sluice/internal/openapi"
 	"github.com/sluice/sluice/internal/sale"
 	"github.com/sluice/sluice/internal/seal"
 	"github.com/sluice/sluice/internal/service"
@@ -62,6 +63,7 @@ func Start(p *service.Process, keys seal.Keys, tokens *Tokens) http.Handler {
 	s.routeOrders()
 	s.routeWebhooks()
 	s.routeConsole()
+	s.router.Get(openapi.Path, openapi.Admin.ServeHTTP)
 	return s.router
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice/internal/gate"
 	"github.com/sluice/sluice/internal/identity"
 	"github.com/sluice/sluice/internal/limit"
+	"github.com/sluice/sluice/internal/openapi"
 	"github.com/sluice/sluice/internal/sale"
 	"github.com/sluice/sluice/internal/seal"
 	"github.com/sluice/sluice/internal/service"
@@ -76,6 +77,7 @@ func Start(ctx context.Context, p *service.Process, keys seal.Keys, logins *iden
 	router.Post("/v1/sales/{sale}/orders", s.saleRoute(sale.RouteOrders, s.postOrder))
 	router.Get("/v1/tickets/{ticket}", s.route(sale.RouteTickets, s.getTicket))
 	router.Post("/v1/devices", s.route(sale.RouteDevices, s.postDevice))
+	router.Get(openapi.Path, openapi.Shoppers.ServeHTTP)
 	if logins.GuestsOn() {
 		router.Post("/v1/guests", s.route(sale.RouteGuests, s.postGuest))
 	}
