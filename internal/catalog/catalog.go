@@ -106,16 +106,17 @@ func (c *Catalog) Refresh(ctx context.Context) error {
 	return nil
 }
 
-// Sale finds a sale by its id.
+// Sale finds a sale by its id. It is not_found only if Postgres just said so.
 func (c *Catalog) Sale(id string) (*Listing, error) {
 	if l := c.current.Load().byID[id]; l != nil {
 		return l, nil
 	}
-	if sale.CheckID("sale", id) == nil {
-		c.lookAgain()
-	}
+	sure := sale.CheckID("sale", id) != nil || c.lookAgain()
 	if l := c.current.Load().byID[id]; l != nil {
 		return l, nil
+	}
+	if !sure {
+		return nil, sale.Refuse(sale.Unavailable)
 	}
 	return nil, sale.Refusef(sale.NotFound, "There is no such sale.")
 }

@@ -102,6 +102,9 @@ func weather(t *testing.T, c *crowd, s *schedule, all []series) {
 	for _, series := range all {
 		c.running.Go(func() { c.sell(ctx, storm, series) })
 	}
+	// Kafka makes its own topic of offsets on first use, and needs all its brokers for that.
+	for c.Count(`SELECT count(*) FROM orders`) == 0 && pause(storm, 100*time.Millisecond) {
+	}
 	s.run(storm, c.targets())
 	t.Logf("%s the faults have ended", time.Now().Format("15:04:05.000"))
 	defer time.AfterFunc(settleWithin, giveUp).Stop()

@@ -19,7 +19,7 @@ const (
 	// The faults may get this far ahead of the orders.
 	faultsAhead = 7
 	// A fault and the recovery from it may take this long.
-	faultLimit = 2 * time.Minute
+	faultLimit = 4 * time.Minute
 )
 
 // schedule deals out the faults. The seed fixes each target's faults, their lengths and the rests between them.

@@ -1,8 +1,10 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/segmentio/kafka-go"
@@ -47,10 +49,20 @@ func (q *Queue) Consume(ctx context.Context, group Group, reader Reader) error {
 	}); err != nil {
 		return err
 	}
+	// kafka-go asks only the first broker that takes its connection, as a frozen one does, or a proxy before a dead one.
+	first := 0
+	return retry.Until(ctx, q.log, "reach "+q.group(group), func() error {
+		defer func() { first = (first + 1) % len(q.brokers) }()
+		return q.attend(ctx, group, slices.Concat(q.brokers[first:], q.brokers[:first]), reader)
+	})
+}
+
+// attend is a member of the group until ctx ends or a broker does not answer.
+func (q *Queue) attend(ctx context.Context, group Group, brokers []string, reader Reader) error {
 	member, err := kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{
 		ID:                     q.group(group),
 		Topics:                 []string{q.topic(group.Topic)},
-		Brokers:                q.brokers,
+		Brokers:                brokers,
 		Dialer:                 q.dialer,
 		GroupBalancers:         []kafka.GroupBalancer{kafka.RoundRobinGroupBalancer{}},
 		StartOffset:            kafka.FirstOffset,
@@ -63,16 +75,19 @@ func (q *Queue) Consume(ctx context.Context, group Group, reader Reader) error {
 		PartitionWatchInterval: 2 * time.Second,
 	})
 	if err != nil {
-		return err
+		return retry.Permanent(err)
 	}
 	defer member.Close()
 	for {
 		var generation *kafka.Generation
+		var unanswered error
 		if err := retry.Until(ctx, q.log, "join "+q.group(group), func() (err error) {
-			generation, err = member.Next(ctx)
+			if generation, err = member.Next(ctx); !errors.As(err, new(kafka.Error)) {
+				unanswered, err = err, nil
+			}
 			return err
-		}); err != nil {
-			return err
+		}); err != nil || unanswered != nil {
+			return cmp.Or(err, unanswered)
 		}
 		generation.Start(func(generationCtx context.Context) {
 			ctx, cancel := context.WithCancel(generationCtx)
