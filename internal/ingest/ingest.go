@@ -95,6 +95,9 @@ func (s *server) route(name sale.Route, handle func(*visit) error) http.HandlerF
 func (s *server) saleRoute(name sale.Route, handle func(*visit) error) http.HandlerFunc {
 	return s.route(name, func(v *visit) (err error) {
 		if v.sale, err = s.Catalog.Sale(chi.URLParam(v.r, "sale")); err != nil {
+			if name == sale.RouteOrders && sale.CodeOf(err) == sale.Unavailable {
+				return s.unlistedOrder(v)
+			}
 			return err
 		}
 		if err = handle(v); sale.CodeOf(err) != "" {
