@@ -645,6 +645,7 @@ components:
         sold: {type: integer, readOnly: true, description: Units.}
         queued: {type: integer, readOnly: true, description: Orders.}
         failed: {type: integer, readOnly: true, description: Orders.}
+        waiting: {type: integer, readOnly: true, description: The length of a fair sale's line.}
         variants_left: {type: object, additionalProperties: {type: integer}, readOnly: true}
     Sales:
       type: object

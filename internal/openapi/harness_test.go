@@ -188,9 +188,6 @@ func (s *side) want(status int, line, body string) (fields map[string]string) {
 	storetest.Eventually(s.t, line+" answers "+http.StatusText(status), func() bool {
 		var got int
 		got, fields = s.try(line, body)
-		if got != status && s.t.Failed() {
-			s.t.Fatalf("%s: got %d %v, want %d", line, got, fields, status)
-		}
 		return got == status
 	})
 	return fields
