@@ -78,7 +78,7 @@ func (q *Queue) rotate(ctx context.Context, topic sale.Topic, try func(context.C
 		}
 		partition, ok := q.rotation.next(topic, partitions)
 		if !ok {
-			return errors.New("no partition has a leader")
+			return errors.New("no partition has a leader and enough replicas in sync")
 		}
 		tryCtx, cancel := context.WithTimeout(ctx, tryTimeout)
 		err = try(tryCtx, partition.ID)
@@ -112,7 +112,7 @@ func (r *rotation) next(topic sale.Topic, partitions []kafka.Partition) (best ka
 		p := partitions[(r.turns[topic]+i)%len(partitions)]
 		failedAt := r.shunned[p.Leader.ID]
 		switch {
-		case p.Leader.Host == "":
+		case !writable(&p):
 		case time.Since(failedAt) > shunFor:
 			return p, true
 		case !ok || failedAt.Before(r.shunned[best.Leader.ID]):
@@ -120,6 +120,11 @@ func (r *rotation) next(topic sale.Topic, partitions []kafka.Partition) (best ka
 		}
 	}
 	return best, ok
+}
+
+// writable is false where acks=all would fail: Check sees to it that three replicas go with a minimum ISR of 2.
+func writable(p *kafka.Partition) bool {
+	return p.Leader.Host != "" && (len(p.Replicas) < 3 || len(p.Isr) >= 2)
 }
 
 func (r *rotation) shun(broker int) {
