@@ -770,6 +770,7 @@ components:
       properties:
         total: {type: integer}
         groups: {type: array, items: {$ref: "#/components/schemas/FailedGroup"}}
+        until: {type: string, format: date-time, nullable: true, description: "As a filter's `until`, it leaves out orders that fail after this count."}
     FailedAction:
       type: object
       description: Either `all` or a filter is required.
