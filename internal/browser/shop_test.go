@@ -84,12 +84,12 @@ func (s *shop) loseAnswer(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, "<h1>Bad Gateway</h1>")
 }
 
-// requests counts the requests so far whose path holds the text.
-func (s *shop) requests(text string) (n int) {
+// requests counts the requests so far whose path has this ending.
+func (s *shop) requests(suffix string) (n int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, path := range s.asked {
-		if strings.Contains(path, text) {
+		if strings.HasSuffix(path, suffix) {
 			n++
 		}
 	}
