@@ -8,7 +8,6 @@ import (
 
 	"github.com/sluice/sluice/internal/identity"
 	"github.com/sluice/sluice/internal/ingest"
-	"github.com/sluice/sluice/internal/page"
 	"github.com/sluice/sluice/internal/seal"
 	"github.com/sluice/sluice/internal/service"
 	"github.com/sluice/sluice/internal/web"
@@ -34,9 +33,6 @@ func (c *command) Run(ctx context.Context) error {
 	}
 	return service.Run(ctx, "ingest", &c.Config, func(ctx context.Context, p *service.Process) error {
 		routes, err := ingest.Start(ctx, p, keys, logins)
-		if err == nil {
-			err = page.Mount(routes, p.Catalog.Sale)
-		}
 		if err == nil {
 			_, err = p.ServeShoppers(c.Listen, c.CORS.Wrap(routes))
 		}

@@ -17,7 +17,6 @@ import (
 	"github.com/sluice/sluice/internal/ingest"
 	"github.com/sluice/sluice/internal/local"
 	"github.com/sluice/sluice/internal/notifier"
-	"github.com/sluice/sluice/internal/page"
 	"github.com/sluice/sluice/internal/repair"
 	"github.com/sluice/sluice/internal/retry"
 	"github.com/sluice/sluice/internal/sale"
@@ -98,7 +97,7 @@ func (cfg *Config) start(ctx context.Context, p *service.Process, out io.Writer)
 		return err
 	}
 	shoppers.Handle(notifier.StreamPath, notifier.Start(p, keys))
-	if err := errors.Join(page.Mount(shoppers, p.Catalog.Sale), cfg.Tokens.Check(), consumer.Start(ctx, p)); err != nil {
+	if err := errors.Join(cfg.Tokens.Check(), consumer.Start(ctx, p)); err != nil {
 		return err
 	}
 	shoppersAt, err := p.ServeShoppers(cfg.Listen, cfg.CORS.Wrap(shoppers))

@@ -15,6 +15,7 @@ import (
 	"github.com/sluice/sluice/internal/identity"
 	"github.com/sluice/sluice/internal/limit"
 	"github.com/sluice/sluice/internal/openapi"
+	"github.com/sluice/sluice/internal/page"
 	"github.com/sluice/sluice/internal/sale"
 	"github.com/sluice/sluice/internal/seal"
 	"github.com/sluice/sluice/internal/service"
@@ -81,7 +82,7 @@ func Start(ctx context.Context, p *service.Process, keys seal.Keys, logins *iden
 	if logins.GuestsOn() {
 		router.Post("/v1/guests", s.route(sale.RouteGuests, s.postGuest))
 	}
-	return router, nil
+	return router, page.Mount(router, p.Catalog.Sale)
 }
 
 func (s *server) route(name sale.Route, handle func(*visit) error) http.HandlerFunc {
