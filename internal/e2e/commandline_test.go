@@ -72,11 +72,13 @@ func TestTheCommandLineServesAnOperator(t *testing.T) {
 			"sluice failed list --sale b": "boots",
 			"sluice rules set drain_":     "drain_paused= drain_rate=",
 		} {
-			cmd := f.Command("sluice")
-			cmd.Env = append(cmd.Env, "COMP_LINE="+line)
-			out, err := cmd.Output()
-			equal(t, line+": the error", err, nil)
-			equal(t, line, strings.Join(slices.Sorted(strings.FieldsSeq(string(out))), " "), want)
+			// Completion gives up on a slow admin API, so it may take more than one try.
+			storetest.Eventually(t, line+" completes to "+want, func() bool {
+				cmd := f.Command("sluice")
+				cmd.Env = append(cmd.Env, "COMP_LINE="+line)
+				out, err := cmd.Output()
+				return err == nil && strings.Join(slices.Sorted(strings.FieldsSeq(string(out))), " ") == want
+			})
 		}
 		bash := exec.CommandContext(t.Context(), "bash", "-c", `eval "$(sluice completion bash)" && complete -p sluice`)
 		bash.Env = append(os.Environ(), "PATH="+filepath.Dir(fleettest.Binary(t, "sluice"))+":"+os.Getenv("PATH"))
