@@ -30,7 +30,7 @@ func TestRehearse(t *testing.T) {
 
 	for _, flags := range []string{
 		"--shoppers 150 --stock 40 --payers 100",
-		"--shoppers 100 --stock 20 --captcha none --admission fair --arrivals ramp --over 500ms",
+		"--shoppers 100 --stock 20 --admission fair --arrivals ramp --over 500ms",
 		"--shoppers 12 --stock 3 --captcha pow --arrivals steady --over 200ms --payers 0 --pay-within 1s",
 	} {
 		t.Run(flags, func(t *testing.T) {
@@ -38,6 +38,7 @@ func TestRehearse(t *testing.T) {
 			if err != nil || !report.OK || !report.SoldOut || len(report.Promises) != 7 || report.Scalped > 10 {
 				t.Fatalf("%v\n%+v", err, report)
 			}
+			equal(t, "left a line", report.Endings["left_line"] > 0, strings.Contains(flags, "fair"))
 			if strings.Contains(flags, "--pay-within") {
 				equal(t, "expired", report.Stored[sale.Expired], report.Accepted)
 			} else {

@@ -76,7 +76,9 @@ func (a answer) unsure() bool {
 }
 
 // passing reports whether the same request may fare better later.
-func (a answer) passing() bool { return a.unsure() || a.RetryAfter > 0 }
+func (a answer) passing() bool { return a.unsure() || a.Code != "" && a.RetryAfter > 0 }
+
+func (a answer) inLine() bool { return a.Status == "waiting" }
 
 // ask sends a request and counts it. Its latency includes any wait for a connection.
 func (d *door) ask(ctx context.Context, step, method, path, jwt string, request any) answer {

@@ -56,8 +56,13 @@ func (m *meter) with(change func()) {
 
 func (m *meter) arrive(late time.Duration) { m.with(func() { m.now.Arrived++; m.lateness.add(late) }) }
 func (m *meter) leave(ending string)       { m.with(func() { m.now.Left++; m.endings[ending]++ }) }
-func (m *meter) accept()                   { m.with(func() { m.now.Accepted++ }) }
 func (m *meter) starve()                   { m.with(func() { m.starved++ }) }
+
+// accept returns how many orders were accepted so far.
+func (m *meter) accept() (n int) {
+	m.with(func() { m.now.Accepted++; n = m.now.Accepted })
+	return n
+}
 
 func (m *meter) confirm(took time.Duration) {
 	m.with(func() { m.now.Confirmed++; m.latencies[journey].add(took) })

@@ -34,6 +34,9 @@ type rehearsal struct {
 	door  *door
 	meter *meter
 	crowd []*shopper
+	// hope ends once the crowd holds all the stock. A fair sale's line stays open as a waiting list, so it never says "sold out".
+	hope    context.Context
+	endHope context.CancelFunc
 }
 
 // Run makes a test sale, plays the crowd and removes the sale again, even if ctx ends. It calls progress each second.
@@ -162,6 +165,8 @@ func (r *rehearsal) surely(ctx context.Context, method string, request any) erro
 func (r *rehearsal) play(ctx context.Context, progress func(Progress)) {
 	start, stop := r.meter.watch(progress)
 	defer stop()
+	r.hope, r.endHope = context.WithCancel(ctx)
+	defer r.endHope()
 	var present sync.WaitGroup
 	for i, s := range r.crowd {
 		due := start.Add(r.arrival(i))

@@ -22,6 +22,7 @@ import (
 const (
 	closedTab = "closed_tab"
 	gaveUp    = "gave_up"
+	leftLine  = "left_line"
 )
 
 // shopper is one person, with a note of all that Sluice told them.
@@ -48,6 +49,8 @@ func (s *shopper) shop(ctx context.Context) string {
 	s.arrived = time.Now()
 	a := s.buy(ctx)
 	switch {
+	case a.inLine():
+		return leftLine
 	case a.passing():
 		return gaveUp
 	case a.Code != "":
@@ -96,13 +99,13 @@ func (s *shopper) token(ctx context.Context) answer {
 		}
 		request.ID, request.Answer = challenge.ID, captcha.Solve(challenge)
 	}
-	return s.insist(ctx, func() answer {
-		a := s.post(ctx, "tokens", request)
-		if a.http == http.StatusAccepted { // waiting in a fair sale's line
-			a.RetryAfter = cmp.Or(a.RetryAfter, 1)
+	for {
+		a := s.insist(ctx, func() answer { return s.post(ctx, "tokens", request) })
+		if !a.inLine() || !s.pause(s.hope, cmp.Or(a.RetryAfter, 1)) {
+			return a
 		}
-		return a
-	})
+		request.ID, request.Answer = "", "" // a place in line needs no second captcha
+	}
 }
 
 func (s *shopper) order(ctx context.Context, token string) answer {
@@ -124,7 +127,9 @@ func (s *shopper) order(ctx context.Context, token string) answer {
 			t.unsure = t.unsure || a.unsure()
 			if a.Code == "" && !slices.Contains(t.orders, a.OrderID) {
 				t.orders = append(t.orders, a.OrderID)
-				s.meter.accept()
+				if s.meter.accept() >= s.Stock {
+					s.endHope()
+				}
 			}
 			if a.Code == "" || best.Code != "" && a.unsure() {
 				best = a
