@@ -83,7 +83,12 @@ func (s *server) takeCensus(ctx context.Context, stored *sale.Sale) (census, err
 	for _, n := range orders {
 		read += n
 	}
-	orders[sale.Queued] = s.Catalog.Fresh(ctx, stored).Stock().Queued
+	stock := s.Catalog.Fresh(ctx, stored).Stock()
+	// Redis hears of a write a moment after Postgres, and an order in between must not count twice.
+	decided := read - orders[sale.Queued]
+	if orders[sale.Queued] = stock.Queued; stock.Accepted >= decided {
+		orders[sale.Queued] = min(stock.Queued, stock.Accepted-decided)
+	}
 	return census{orders: orders, at: at, until: time.Now().Add(time.Duration(read) * keptPerOrder)}, nil
 }
 

@@ -31,7 +31,7 @@ const columns = [
   ["Kind", (b) => b.kind, "name"],
   ["Who", (b) => (b.kind === "shopper" ? html`<a href=${link("lookup", { shopper: b.value })}>${b.value}</a>` : b.value)],
   ["Reason", (b) => b.reason],
-  ["Until", (b) => time(b.expires_at) || "lifted"],
+  ["Until", (b) => time(b.expires_at) || "no end"],
   ["", (b) => html`<div class="tools">${action("Lift", () => lift(b))}</div>`],
 ];
 
