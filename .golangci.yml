@@ -27,21 +27,21 @@ linters:
     depguard:
       rules:
         sql-stays-in-ledger:
-          files: ["**/internal/**", "**/cmd/**", "!**/internal/ledger/**", "!**/internal/storetest/**", "!$test"]
+          files: ["**/internal/**", "**/cmd/**", "!**/internal/ledger/**", "!**/internal/*test/**", "!$test"]
           deny:
             - pkg: database/sql
             - pkg: github.com/lib/pq
             - pkg: github.com/jmoiron/sqlx
         redis-stays-in-gate:
-          files: ["**/internal/**", "**/cmd/**", "!**/internal/gate/**", "!**/internal/storetest/**", "!$test"]
+          files: ["**/internal/**", "**/cmd/**", "!**/internal/gate/**", "!**/internal/*test/**", "!$test"]
           deny:
             - pkg: github.com/redis/go-redis
         kafka-stays-in-queue:
-          files: ["**/internal/**", "**/cmd/**", "!**/internal/queue/**", "!**/internal/storetest/**", "!$test"]
+          files: ["**/internal/**", "**/cmd/**", "!**/internal/queue/**", "!**/internal/*test/**", "!$test"]
           deny:
             - pkg: github.com/segmentio/kafka-go
         kfake-stays-in-local:
-          files: ["!**/internal/local/**", "!**/internal/storetest/**", "!$test"]
+          files: ["!**/internal/local/**", "!**/internal/*test/**", "!$test"]
           deny:
             - pkg: github.com/twmb/franz-go
         only-dev-imports-services:

@@ -100,7 +100,7 @@ func saveWhole(path string, r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(part.Name()) //nolint:errcheck // it is gone after the rename
+	defer os.Remove(part.Name()) // it is gone after the rename
 	_, err = io.Copy(part, r)
 	if err = errors.Join(err, part.Sync(), part.Close()); err != nil {
 		return err

@@ -71,8 +71,8 @@ func BenchmarkTenTimesTheClients(b *testing.B) {
 	f, d := startDoor(b)
 	var usual, crowded, memory []float64
 	for range 3 {
-		usual = append(usual, servedRate(b, f.Ingest, "orders", connections, ordering(d, "drop", shortRound)))
-		crowded = append(crowded, servedRate(b, f.Ingest, "orders", 10*connections, ordering(d, "drop", 2*shortRound)))
+		usual = append(usual, servedRate(b, f.Ingest, "orders", connections, ordering(d, shortRound)))
+		crowded = append(crowded, servedRate(b, f.Ingest, "orders", 10*connections, ordering(d, 2*shortRound)))
 		memory = append(memory, memoryMiB(b, f.Ingest, "VmHWM"))
 	}
 	b.ReportMetric(median(crowded), "orders/s")
@@ -89,7 +89,7 @@ func BenchmarkCostOfDefaultLimits(b *testing.B) {
 	time.Sleep(rulesArrive)
 	var ratios []float64
 	for range rounds {
-		with, without := ordering(limitedStores, "drop", shortRound), ordering(freeStores, "drop", shortRound)
+		with, without := ordering(limitedStores, shortRound), ordering(freeStores, shortRound)
 		ratios = append(ratios, servedRate(b, limited.Ingest, "orders", connections, with)/servedRate(b, free.Ingest, "orders", connections, without))
 	}
 	atMost(b, "cost-%", 100*(1-median(ratios)), 5)
@@ -134,7 +134,7 @@ func BenchmarkAMillionBlocks(b *testing.B) {
 
 	var ratios []float64
 	for range rounds {
-		requests := askingForTokens(d, "drop", shortRound/2)
+		requests := askingForTokens(d, shortRound/2)
 		ratios = append(ratios, servedRate(b, long.Ingest, "tokens", connections, requests)/servedRate(b, short.Ingest, "tokens", connections, requests))
 	}
 	atLeast(b, "of-one-block", median(ratios), 0.9)

@@ -18,19 +18,19 @@ const (
 	ample = `{"stock": 10000000, "price": 12900, "currency": "EUR", "token_ttl": "1h"}`
 )
 
-func askingForTokens(d *direct, saleID string, n int) []request {
+func askingForTokens(d *direct, n int) []request {
 	requests := make([]request, n)
 	for i := range requests {
-		requests[i] = request{http.MethodPost, "/v1/sales/" + saleID + "/tokens", fleettest.Login(d.shopper()), "{}"}
+		requests[i] = request{http.MethodPost, "/v1/sales/drop/tokens", fleettest.Login(d.shopper()), "{}"}
 	}
 	return requests
 }
 
-func ordering(d *direct, saleID string, n int) []request {
-	shoppers, tokens := d.tokens(saleID, n)
+func ordering(d *direct, n int) []request {
+	shoppers, tokens := d.tokens("drop", n)
 	requests := make([]request, n)
 	for i := range requests {
-		requests[i] = request{http.MethodPost, "/v1/sales/" + saleID + "/orders", fleettest.Login(shoppers[i]), fmt.Sprintf(`{"token":%q}`, tokens[i])}
+		requests[i] = request{http.MethodPost, "/v1/sales/drop/orders", fleettest.Login(shoppers[i]), fmt.Sprintf(`{"token":%q}`, tokens[i])}
 	}
 	return requests
 }
@@ -41,7 +41,7 @@ func BenchmarkSoldOutRefusals(b *testing.B) {
 	f.Fill("drop", 1)
 	late := f.Shopper("drop", "late")
 	storetest.Eventually(b, "the sale is sold out", func() bool { return late.Do(http.MethodGet, "", "").State == sale.StateSoldOut })
-	requests := askingForTokens(openDirect(b, f), "drop", perRound)
+	requests := askingForTokens(openDirect(b, f), perRound)
 	atLeast(b, "of-floor", ratio(b, f.Ingest, late.AskToken(), `code="sold_out",route="tokens"`, func(int) []request { return requests }), 0.85)
 }
 
@@ -50,7 +50,7 @@ func BenchmarkTokens(b *testing.B) {
 	f.Sale("drop", ample)
 	d := openDirect(b, f)
 	atLeast(b, "of-floor", ratio(b, f.Ingest, f.Shopper("drop", "first").AskToken(), `code="ok",route="tokens"`,
-		func(int) []request { return askingForTokens(d, "drop", perRound) }), 0.40)
+		func(int) []request { return askingForTokens(d, perRound) }), 0.40)
 }
 
 // The consumer and the notifier work alongside, at the default drain rate.
@@ -59,7 +59,7 @@ func BenchmarkAcceptedOrders(b *testing.B) {
 	f.Sale("drop", ample)
 	d := openDirect(b, f)
 	atLeast(b, "of-floor", ratio(b, f.Ingest, f.Shopper("drop", "first").Buy(1, ""), `code="ok",route="orders"`,
-		func(int) []request { return ordering(d, "drop", perRound) }), 0.40)
+		func(int) []request { return ordering(d, perRound) }), 0.40)
 	atMost(b, "ingest-MiB", memoryMiB(b, f.Ingest, "VmHWM"), 90)
 	if accepted := must(d.gate.Counts(b.Context(), must(d.ledger.Sale(b.Context(), "drop")).Ref()))[0].Accepted; accepted < rounds*(perRound-2*connections) {
 		b.Errorf("only %d orders were new", accepted)

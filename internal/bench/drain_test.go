@@ -48,7 +48,7 @@ func BenchmarkUncappedDrain(b *testing.B) {
 	var drains, singles, batches, overSingles, overBatches []float64
 	for i := range rounds {
 		singles = append(singles, transactionAnOrder(b, f))
-		batches = append(batches, bareBatches(b, f, d, fmt.Sprint("bare-", i)))
+		batches = append(batches, bareBatches(f, d, fmt.Sprint("bare-", i)))
 		drains = append(drains, drainBacklog(b, f, d, fmt.Sprint("drop-", i), perRound))
 		overSingles, overBatches = append(overSingles, drains[i]/singles[i]), append(overBatches, drains[i]/batches[i])
 	}
@@ -83,7 +83,7 @@ func transactionAnOrder(b *testing.B, f *fleettest.Fleet) float64 {
 
 // bareBatches inserts ready-made arrays into orders, a statement a batch, with no Kafka, lookup, outbox or Redis.
 // The table's triggers run, as they do for every writer. The sale is archived, so that repair leaves it alone.
-func bareBatches(b *testing.B, f *fleettest.Fleet, d *direct, id string) float64 {
+func bareBatches(f *fleettest.Fleet, d *direct, id string) float64 {
 	s := f.Sale(id, ample)
 	f.DB().MustExec(`WITH c AS (UPDATE control SET revision = revision + 1 RETURNING revision)
 		UPDATE sales SET archived = true, revision = c.revision FROM c WHERE uid = $1`, s.UID)

@@ -108,7 +108,7 @@ func BenchmarkWebhookUncapped(b *testing.B) {
 	for range rounds {
 		bare := measure(func() {
 			fleettest.Crowd(events, connections, func(int) (r fleettest.Reply) {
-				must(client.Post(server.URL, "application/json", bytes.NewReader(body))).Body.Close()
+				must(client.Post(server.URL, "application/json", bytes.NewReader(body))).Body.Close() //nolint:bodyclose // it is closed right here
 				return r
 			})
 		})

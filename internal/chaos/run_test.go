@@ -96,15 +96,13 @@ func weather(t *testing.T, c *crowd, s *schedule, all []series) {
 	background.Go(func() { c.watchRedis(ctx) })
 	background.Go(func() {
 		defer calm()
-		for (s.count() < *faults || c.accepted.Load() < int64(*orders)) && !t.Failed() && pause(storm, 100*time.Millisecond) {
-		}
+		waitWhile(storm, func() bool { return (s.count() < *faults || c.accepted.Load() < int64(*orders)) && !t.Failed() })
 	})
 	for _, series := range all {
 		c.running.Go(func() { c.sell(ctx, storm, series) })
 	}
 	// Kafka makes its own topic of offsets on first use, and needs all its brokers for that.
-	for c.Count(`SELECT count(*) FROM orders`) == 0 && pause(storm, 100*time.Millisecond) {
-	}
+	waitWhile(storm, func() bool { return c.Count(`SELECT count(*) FROM orders`) == 0 })
 	s.run(storm, c.targets())
 	t.Logf("%s the faults have ended", time.Now().Format("15:04:05.000"))
 	defer time.AfterFunc(settleWithin, giveUp).Stop()

@@ -27,7 +27,7 @@ type schedule struct {
 	t    *testing.T
 	seed uint64
 	// accepted counts the orders so far. The faults wait for it, so that a slow machine also has ordersPerFault for each.
-	accepted *atomic.Int64
+	accepted       *atomic.Int64
 	ordersPerFault int
 
 	mu     sync.Mutex
@@ -80,8 +80,7 @@ func (s *schedule) torment(storm context.Context, target target, random *rand.Ra
 }
 
 func (s *schedule) awaitCrowd(storm context.Context) bool {
-	for (s.count()-faultsAhead)*s.ordersPerFault > int(s.accepted.Load()) && pause(storm, 100*time.Millisecond) {
-	}
+	waitWhile(storm, func() bool { return (s.count()-faultsAhead)*s.ordersPerFault > int(s.accepted.Load()) })
 	return storm.Err() == nil
 }
 
@@ -104,4 +103,12 @@ func (s *schedule) count() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.total
+}
+
+func waitWhile(ctx context.Context, holds func() bool) {
+	for holds() {
+		if !pause(ctx, 100*time.Millisecond) {
+			return
+		}
+	}
 }

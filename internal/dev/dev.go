@@ -34,7 +34,7 @@ type Config struct {
 	AdminListen string `name:"admin-listen" default:"127.0.0.1:8081" help:"Address for operators."`
 	StoresOnly  bool   `name:"stores-only" help:"Start only the stores, on free ports, migrated and with topics made."`
 
-	service.Config `embed:"" set:"log_level=warn" set:"log_format=text"`
+	service.Config `embed:"" set:"log_level=warn" set:"log_format=text"` //nolint:staticcheck // kong takes one set tag for each variable
 	service.Secret `embed:""`
 	CORS           web.CORS        `embed:""`
 	Logins         identity.Config `embed:""`

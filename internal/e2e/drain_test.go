@@ -80,7 +80,8 @@ func TestKafkaStoppingLosesNothingAndRulesHold(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for range stream { //nolint:revive // the notifier's stop ends the stream
+	for event := range stream { // the notifier's stop ends it
+		equal(t, "the streamed ticket's sale", event.Sale, "drop")
 	}
 	equal(t, "answers", fleettest.Tally(<-bought)["202"], 999)
 	equal(t, "sold", f.AwaitDrained("drop").Sold, 1000)

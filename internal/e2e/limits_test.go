@@ -33,8 +33,8 @@ func awaitIngests(f *fleettest.Fleet, ingests ...*fleettest.Service) {
 }
 
 // shopperFrom is a shopper whose requests say that a proxy took them from the address.
-func shopperFrom(f *fleettest.Fleet, saleID, name, address string, claims ...any) *fleettest.Shopper {
-	s := f.Shopper(saleID, name, claims...)
+func shopperFrom(f *fleettest.Fleet, saleID, name, address string) *fleettest.Shopper {
+	s := f.Shopper(saleID, name)
 	s.Header.Set("X-Forwarded-For", address)
 	return s
 }

@@ -81,11 +81,11 @@ func ordersFault(err *pq.Error) bool {
 }
 
 func (a *attempt) refuse(err *pq.Error) {
-	switch {
-	case err.Constraint == purchaseLimit:
+	switch err.Constraint {
+	case purchaseLimit:
 		a.settle(sale.Rejected, time.Now())
 		a.Reason = string(sale.LimitReached)
-	case err.Constraint == neverOversold:
+	case neverOversold:
 		a.settle(sale.Rejected, time.Now())
 		if a.Reason = string(sale.SoldOut); a.Quantity > 1 {
 			a.Reason = string(sale.NotEnoughStock)

@@ -92,7 +92,7 @@ func (s *streams) serve(w http.ResponseWriter, r *http.Request) error {
 			end = time.Time{}
 		}
 	}
-	return nil //nolint:nilerr // the reply has begun, so it can only end
+	return nil // the reply has begun, so it can only end
 }
 
 type stream struct {

@@ -88,7 +88,11 @@ func start(t *testing.T) (shoppers, operators *side, stores storetest.Env) {
 func serve(t *testing.T, handler http.Handler) *side {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	s := &side{t: t, url: server.URL, router: handler.(chi.Routes), answered: map[string]bool{}}
+	router, ok := handler.(chi.Routes)
+	if !ok {
+		t.Fatalf("%T does not list its routes", handler)
+	}
+	s := &side{t: t, url: server.URL, router: router, answered: map[string]bool{}}
 	file := httptest.NewRecorder()
 	handler.ServeHTTP(file, httptest.NewRequest(http.MethodGet, openapi.Path, nil))
 	var err error

@@ -18,8 +18,10 @@ var (
 	//go:embed admin.yaml
 	admin []byte
 
-	// Shoppers describes ingest and the notifier, and Admin the admin API.
-	Shoppers, Admin = File(shoppers), File(admin)
+	// Shoppers describes ingest and the notifier.
+	Shoppers = File(shoppers)
+	// Admin describes the admin API.
+	Admin = File(admin)
 )
 
 func (f File) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
