@@ -112,6 +112,7 @@ func TestAnOrdersLife(t *testing.T) {
 	})
 
 	t.Run("an order that the shop's database will not expire holds up no other", func(t *testing.T) {
+		f := f.For(t)
 		f.Sale("stuck", `{"stock": 3, "pay_within": "1h"}`)
 		f.DB().MustExec(`ALTER TABLE orders ADD CONSTRAINT shops_own CHECK (shopper_id <> 'stuck' OR status <> 'expired')`)
 		stuck, others := confirmedOrder(f, "stuck", "stuck"), f.Fill("stuck", 2)
