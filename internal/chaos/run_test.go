@@ -51,6 +51,7 @@ func TestChaos(t *testing.T) {
 			t.Logf("to run these faults again: make chaos ARGS='-seed %d -faults %d -orders %d'", *seed, *faults, *orders)
 		}
 	})
+	latest := time.Now().Add(*within)
 	r := startRig(t)
 	all, drainRate := plan()
 	r.Rules(fmt.Sprintf(`{"drain_rate": %d, "archive_after": "2s"}`, drainRate))
@@ -58,7 +59,7 @@ func TestChaos(t *testing.T) {
 	s := &schedule{t: t, seed: *seed, accepted: &c.accepted, ordersPerFault: *orders / max(1, *faults)}
 
 	start := time.Now()
-	weather(t, c, s, all)
+	weather(t, c, s, all, latest)
 	rows, err := r.rows(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -87,9 +88,9 @@ func TestChaos(t *testing.T) {
 }
 
 // weather runs the sales through the faults, and then lets them settle.
-func weather(t *testing.T, c *crowd, s *schedule, all []series) {
+func weather(t *testing.T, c *crowd, s *schedule, all []series, latest time.Time) {
 	ctx, giveUp := context.WithCancel(t.Context())
-	storm, calm := context.WithTimeout(ctx, *within)
+	storm, calm := context.WithDeadline(ctx, latest)
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer giveUp()
