@@ -2,8 +2,8 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 LDFLAGS := -X github.com/sluice/sluice/internal/service.version=$(VERSION)
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TAGS := bench,browser,chaos,deploy
-# Each test of internal/e2e runs a fleet, and mostly waits.
-TEST := go test -count=1 -parallel 5 -timeout 20m $(TESTFLAGS)
+# Each test of internal/e2e runs a fleet, and mostly waits. `make lint` runs vet.
+TEST := go test -count=1 -vet=off -parallel 5 -timeout 20m $(TESTFLAGS)
 BENCH ?= .
 # Without paths in the build, every clone shares one build cache.
 export GOFLAGS += -trimpath -buildvcs=false

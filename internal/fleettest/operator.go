@@ -86,7 +86,15 @@ func (f *Fleet) AwaitDrained(id string) (s api.Sale) {
 // Audit fails the test unless the stores agree about the sale.
 func (f *Fleet) Audit(id string) (audit sale.Audit) {
 	f.T.Helper()
-	if f.Must(http.MethodGet, api.SalePath(id)+"/audit", "", &audit); !audit.OK {
+	var err error
+	storetest.Eventually(f.T, "the stores answer the audit", func() bool {
+		err = f.Try(http.MethodGet, api.SalePath(id)+"/audit", "", &audit)
+		return sale.CodeOf(err) != sale.Unavailable
+	})
+	if err != nil {
+		f.T.Fatal(err)
+	}
+	if !audit.OK {
 		f.T.Fatalf("the audit of %s found %q", id, audit.Problems)
 	}
 	return audit

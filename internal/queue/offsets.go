@@ -74,30 +74,6 @@ func (q *Queue) partitionIDs(ctx context.Context, topic sale.Topic) ([]int, erro
 	return ids, nil
 }
 
-// bounds returns the partitions' spans as if nothing was committed.
-func (q *Queue) bounds(ctx context.Context, topic sale.Topic, partitions []int) (Spans, error) {
-	var requests []kafka.OffsetRequest
-	for _, p := range partitions {
-		requests = append(requests, kafka.FirstOffsetOf(p), kafka.LastOffsetOf(p))
-	}
-	var spans Spans
-	// kafka-go opens a connection for each offset that it asks for at once.
-	for chunk := range slices.Chunk(requests, 4) {
-		res, err := q.client.ListOffsets(ctx, &kafka.ListOffsetsRequest{Topics: map[string][]kafka.OffsetRequest{q.topic(topic): chunk}})
-		if err != nil {
-			return nil, err
-		}
-		for _, p := range res.Topics[q.topic(topic)] {
-			if p.Error != nil {
-				return nil, p.Error
-			}
-			spans = append(spans, Span{Partition: p.Partition, First: p.FirstOffset, Committed: p.FirstOffset, End: p.LastOffset})
-		}
-	}
-	slices.SortFunc(spans, func(a, b Span) int { return a.Partition - b.Partition })
-	return spans, nil
-}
-
 // Member is one process of a group.
 type Member struct {
 	Name       string
