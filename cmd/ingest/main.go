@@ -3,8 +3,6 @@ package main
 
 import (
 	"context"
-	"os"
-	"runtime/debug"
 
 	"github.com/alecthomas/kong"
 
@@ -42,10 +40,4 @@ func (c *command) Run(ctx context.Context) error {
 	})
 }
 
-func main() {
-	// The live heap is a few megabytes, so at Go's default the collector would run dozens of times a second under load.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
-	}
-	service.Main("ingest", "Sluice's API for shoppers.", &command{})
-}
+func main() { service.Main("ingest", "Sluice's API for shoppers.", &command{}) }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 
 	"github.com/golang-jwt/jwt/v5"
 
@@ -33,6 +34,7 @@ type Verifier struct {
 	log  *slog.Logger
 
 	parser *jwt.Parser
+	last   atomic.Pointer[knownHeader]
 	// The keys are held as the parser takes them, which saves an allocation on each login.
 	shopSecret, guestKeys, testKeys any
 	jwks                            *keySet

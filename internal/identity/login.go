@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+	"github.com/tidwall/gjson"
 
 	"github.com/sluice/sluice/internal/sale"
 )
@@ -38,7 +39,7 @@ func (v *Verifier) Login(r *http.Request) (Login, error) {
 	login, ok := v.verified.get(sum, now)
 	if !ok {
 		var c claims
-		token, err := v.parser.ParseWithClaims(text, &c, v.key)
+		token, err := v.parse(text, &c)
 		if err != nil {
 			return Login{}, explain(err)
 		}
@@ -49,6 +50,32 @@ func (v *Verifier) Login(r *http.Request) (Login, error) {
 	}
 	login.text = text
 	return login, nil
+}
+
+// parse checks the signature and reads the claims. A shop's logins all have one header, and decoding it is much
+// of the parser's work. So a login with the header of the last good one is first tried with its method and key.
+func (v *Verifier) parse(text string, c *claims) (*jwt.Token, error) {
+	header, rest, _ := strings.Cut(text, ".")
+	if last := v.last.Load(); last != nil && last.header == header {
+		encoded, signature, _ := strings.Cut(rest, ".")
+		payload, badPayload := v.parser.DecodeSegment(encoded)
+		mac, badSignature := v.parser.DecodeSegment(signature)
+		if badPayload == nil && badSignature == nil && gjson.ValidBytes(payload) &&
+			last.token.Method.Verify(text[:len(header)+1+len(encoded)], mac, v.shopSecret) == nil {
+			return last.token, c.UnmarshalJSON(payload)
+		}
+	}
+	token, err := v.parser.ParseWithClaims(text, c, v.key)
+	if err == nil && !isOwn(kidOf(token)) && strings.HasPrefix(token.Method.Alg(), "HS") {
+		v.last.Store(&knownHeader{header, &jwt.Token{Method: token.Method, Header: token.Header}})
+	}
+	return token, err
+}
+
+// knownHeader is that of a login which the shop's secret has verified.
+type knownHeader struct {
+	header string
+	token  *jwt.Token
 }
 
 // key picks the one source of keys that may verify a token. Each source has its own

@@ -60,8 +60,10 @@ func TestGoodLogins(t *testing.T) {
 func TestBadLogins(t *testing.T) {
 	v := verifier(t, Config{JWTSecret: shopSecret})
 	for text, detail := range map[string]string{
-		"":      "Authorization: Bearer",
-		"a.b.c": "well-formed",
+		"":                    "Authorization: Bearer",
+		"a.b.c":               "well-formed",
+		shopLogin(nil) + ".x": "well-formed",
+		shopLogin(nil)[:strings.LastIndex(shopLogin(nil), ".")+1]:                "wrong signature",
 		signed(jwt.SigningMethodHS256, []byte("another secret"), "", nil):        "wrong signature",
 		signed(jwt.SigningMethodNone, jwt.UnsafeAllowNoneSignatureType, "", nil): "signed with none",
 		signed(jwt.SigningMethodES256, ecKey, "", nil):                           "signed with ES256",
@@ -79,6 +81,9 @@ func TestBadLogins(t *testing.T) {
 		shopLogin(jwt.MapClaims{"azp": strings.Repeat("a", 256)}):      "azp must be at most 255",
 		shopLogin(jwt.MapClaims{"bio": strings.Repeat("a", 8000)}):     "longer than 8192",
 	} {
+		// Both before the shop's header is known, and after.
+		refused(t, verifier(t, Config{JWTSecret: shopSecret}), text, detail)
+		accepted(t, v, shopLogin(nil))
 		refused(t, v, text, detail)
 	}
 }

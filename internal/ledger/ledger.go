@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -32,6 +33,8 @@ type Ledger struct {
 	db      *sqlx.DB
 	config  pq.Config
 	breaker *retry.Breaker
+	// wary is set while Postgres refuses some order of each batch.
+	wary atomic.Bool
 }
 
 // Open prepares a pool without waiting for Postgres. Postgres shows its connections under name.
@@ -100,19 +103,27 @@ const preamble = `
 	SET LOCAL idle_in_transaction_session_timeout = '4s';
 	SET CONSTRAINTS ALL IMMEDIATE`
 
+// byIndex is for transactions that touch a batch of rows by id. A sale fills its tables faster than
+// their statistics follow, and the planner would then read a whole table for each batch.
+const byIndex = `; SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off`
+
 // transact runs work in one transaction. After an error from the commit, it may have committed all the same.
 func (l *Ledger) transact(ctx context.Context, work func(context.Context, *sqlx.Tx) error) error {
-	return l.breaker.Do(ctx, func(ctx context.Context) error { return l.transactLong(ctx, work) })
+	return l.transactWith(ctx, "", work)
+}
+
+func (l *Ledger) transactWith(ctx context.Context, settings string, work func(context.Context, *sqlx.Tx) error) error {
+	return l.breaker.Do(ctx, func(ctx context.Context) error { return l.transactLong(ctx, settings, work) })
 }
 
 // transactLong is transact with a timeout on each statement only.
-func (l *Ledger) transactLong(ctx context.Context, work func(context.Context, *sqlx.Tx) error) error {
+func (l *Ledger) transactLong(ctx context.Context, settings string, work func(context.Context, *sqlx.Tx) error) error {
 	tx, err := l.db.BeginTxx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 	if err != nil {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // a no-op after the commit, and an ended connection rolls back too
-	if _, err := tx.ExecContext(ctx, preamble); err != nil {
+	if _, err := tx.ExecContext(ctx, preamble+settings); err != nil {
 		return err
 	}
 	if err := work(ctx, tx); err != nil {

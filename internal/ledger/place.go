@@ -22,7 +22,9 @@ const (
 
 const (
 	// A batch that Postgres refuses is tried again in this many parts.
-	parts         = 6
+	parts = 6
+	// After such a batch, the next starts in parts of this size, as it would likely be refused whole too.
+	warySize      = parts * parts * parts
 	maxErrorBytes = 1000
 )
 
@@ -30,15 +32,22 @@ const (
 var errSkipped = &pq.Error{Code: "P0001", Message: "a trigger on orders skipped the row"}
 
 // place gives every attempt its outcome. Postgres decides: what it lets into orders is confirmed.
-func place(ctx context.Context, tx *sqlx.Tx, attempts []*attempt) error {
+func (l *Ledger) place(ctx context.Context, tx *sqlx.Tx, attempts []*attempt) error {
 	queued := slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool { return a.Status != sale.Queued })
 	if len(queued) > 0 {
 		if _, err := tx.ExecContext(ctx, `SAVEPOINT placed`); err != nil {
 			return err
 		}
-		if err := isolate(ctx, tx, queued); err != nil {
-			return err
+		size := len(queued)
+		if l.wary.Load() {
+			size = warySize
 		}
+		for part := range slices.Chunk(queued, size) {
+			if err := isolate(ctx, tx, part); err != nil {
+				return err
+			}
+		}
+		l.wary.Store(slices.ContainsFunc(queued, func(a *attempt) bool { return a.Status != sale.Confirmed }))
 	}
 	return insertUnfilled(ctx, tx, slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool { return a.Status == sale.Confirmed }))
 }

@@ -43,7 +43,7 @@ var errUnknownSale = errors.New("this database has no such sale")
 // Write waits for the drain's turn, then decides and stores as many of the deliveries as the pace allows,
 // in one transaction. It may be called again with the same deliveries after any error.
 func (l *Ledger) Write(ctx context.Context, deliveries []Delivery) (w Written, err error) {
-	err = l.transact(ctx, func(ctx context.Context, tx *sqlx.Tx) error {
+	err = l.transactWith(ctx, byIndex, func(ctx context.Context, tx *sqlx.Tx) error {
 		rate, err := takeTurn(ctx, tx)
 		if err != nil {
 			return err
@@ -53,7 +53,7 @@ func (l *Ledger) Write(ctx context.Context, deliveries []Delivery) (w Written, e
 		if err != nil {
 			return err
 		}
-		if err := place(ctx, tx, attempts); err != nil {
+		if err := l.place(ctx, tx, attempts); err != nil {
 			return err
 		}
 		w = Written{Taken: len(deliveries), Outcomes: map[sale.Status]int{}}
@@ -96,24 +96,18 @@ func sortOut(ctx context.Context, tx *sqlx.Tx, deliveries []Delivery) (attempts 
 	if err != nil {
 		return nil, nil, err
 	}
-	var known []sale.Order
-	if err := tx.SelectContext(ctx, &known, selectOutcomes, idArray(ids)); err != nil {
+	asked := idArray(ids)
+	if err := takeReplayed(ctx, tx, asked, fresh); err != nil {
 		return nil, nil, err
 	}
-	var replayed []uuid.UUID
+	var known []sale.Order
+	if err := tx.SelectContext(ctx, &known, selectOutcomes, asked); err != nil {
+		return nil, nil, err
+	}
 	for _, o := range known {
-		if a := fresh[o.OrderID]; o.Status == sale.Queued && a != nil {
-			a.Order, replayed = o, append(replayed, o.OrderID)
-			continue
-		}
 		delete(fresh, o.OrderID)
 		if o.Ticket != "" {
 			decided = append(decided, o)
-		}
-	}
-	if len(replayed) > 0 {
-		if _, err := tx.ExecContext(ctx, `DELETE FROM unfilled WHERE id = ANY ($1)`, idArray(replayed)); err != nil {
-			return nil, nil, err
 		}
 	}
 	for i := range all {
@@ -129,6 +123,22 @@ func sortOut(ctx context.Context, tx *sqlx.Tx, deliveries []Delivery) (attempts 
 		attempts = append(attempts, a)
 	}
 	return attempts, decided, nil
+}
+
+// takeReplayed removes the rows of orders that an operator queued again, so that they are decided anew.
+// The row has the order's version, and its buyer, who may have been erased since the message was written.
+func takeReplayed(ctx context.Context, tx *sqlx.Tx, ids pq.StringArray, attempts map[uuid.UUID]*attempt) error {
+	var rows []struct {
+		ID      uuid.UUID
+		Version int
+		sale.Buyer
+	}
+	err := tx.SelectContext(ctx, &rows, `
+		DELETE FROM unfilled WHERE id = ANY ($1) AND status = 'queued' RETURNING id, version, shopper_id, device_hash, address_hash`, ids)
+	for _, row := range rows {
+		attempts[row.ID].Version, attempts[row.ID].Buyer = row.Version, row.Buyer
+	}
+	return err
 }
 
 type lockedSale struct {

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -59,6 +60,9 @@ type Process struct {
 // Run connects to the stores, waiting for them if need be, and calls start. When ctx ends, it lets
 // the requests finish, and only then ends the background work that they rest on.
 func Run(ctx context.Context, service string, cfg *Config, start func(context.Context, *Process) error) error {
+	// A service's live heap is a few megabytes, so under load the collector would run a hundred times a second.
+	// This block is never touched and takes no memory, but lets that much more garbage gather between runs.
+	defer runtime.KeepAlive(make([]byte, 20<<20))
 	host, _ := os.Hostname()
 	name := fmt.Sprintf("%s-%s-%s", service, host, strings.ToLower(rand.Text()[:5]))
 	p := &Process{Name: name, service: service, Log: cfg.Logger().With("service", service), Metrics: prometheus.NewRegistry()}

@@ -48,7 +48,7 @@ func Decode(w http.ResponseWriter, r *http.Request, limit int64, into any) error
 // Parse lays a JSON object over into. Its refusal names the field. An unknown
 // field is refused too, since a misspelt quantity or limit must not pass as the default.
 func Parse(body []byte, into any) error {
-	if len(bytes.TrimSpace(body)) == 0 || parse(body, into) == nil {
+	if body = bytes.TrimSpace(body); len(body) == 0 || string(body) == "{}" || parse(body, into) == nil {
 		return nil
 	}
 	var fields map[string]json.RawMessage
