@@ -21,6 +21,9 @@ func TestMain(m *testing.M) {
 	if os.Getenv(floorAddress) != "" {
 		serveFloor()
 	}
+	if os.Getenv(bareClientURL) != "" {
+		sendBare()
+	}
 	storetest.Main(bounded{m})
 }
 

@@ -9,6 +9,8 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -77,9 +79,25 @@ func BenchmarkWebhookCaps(b *testing.B) {
 	atMost(b, "peak-at-cap-50/s", float64(peak), 55)
 }
 
+const (
+	webhookEvents = 20_000
+	bareClientURL = "BENCH_CLIENT_URL"
+)
+
+// sendBare posts its standard input again and again, unsigned. Like the notifier, it is a process apart from the endpoint.
+func sendBare() {
+	const connections = 64
+	body, client := must(io.ReadAll(os.Stdin)), &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}}
+	fleettest.Crowd(webhookEvents, connections, func(int) (r fleettest.Reply) {
+		must(client.Post(os.Getenv(bareClientURL), "application/json", bytes.NewReader(body))).Body.Close() //nolint:bodyclose // it is closed right here
+		return r
+	})
+	os.Exit(0)
+}
+
 // BenchmarkWebhookUncapped sets the notifier against a bare client that posts one fixed body over as many connections.
 func BenchmarkWebhookUncapped(b *testing.B) {
-	const events, connections = 20_000, 64
+	const events = webhookEvents
 	var got atomic.Int64
 	marks := make(chan time.Time, 2)
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -102,15 +120,13 @@ func BenchmarkWebhookUncapped(b *testing.B) {
 	f.Start("notifier")
 	body := publish(events)
 	storetest.Eventually(b, "the events are applied", func() bool { return f.Status().EventsBacklog == 0 })
-	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}}
 
 	var rates, ratios []float64
 	for range rounds {
 		bare := measure(func() {
-			fleettest.Crowd(events, connections, func(int) (r fleettest.Reply) {
-				must(client.Post(server.URL, "application/json", bytes.NewReader(body))).Body.Close() //nolint:bodyclose // it is closed right here
-				return r
-			})
+			client := exec.CommandContext(b.Context(), must(os.Executable()))
+			client.Env, client.Stdin = []string{bareClientURL + "=" + server.URL}, bytes.NewReader(body)
+			must(client.Output())
 		})
 		id := fmt.Sprint("wh_", len(rates))
 		rate := measure(func() {

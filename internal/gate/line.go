@@ -13,7 +13,7 @@ import (
 )
 
 // MaxAsks is the most asks that one call takes. Each costs a search of the whole line.
-const MaxAsks = 200
+const MaxAsks = 100
 
 // A place is named by a keyed hash of its shopper, which is also their lot in the draw.
 const placeBytes = 12

@@ -35,47 +35,55 @@ func (v *Verifier) Login(r *http.Request) (Login, error) {
 	if len(text) > maxLoginBytes {
 		return Login{}, refuse("is longer than %d bytes", maxLoginBytes)
 	}
-	now, sum := time.Now(), sha256.Sum256([]byte(text))
-	login, ok := v.verified.get(sum, now)
-	if !ok {
-		var c claims
-		token, err := v.parse(text, &c)
-		if err != nil {
-			return Login{}, explain(err)
-		}
-		if login, err = c.login(&v.cfg, kidOf(token), now); err != nil {
-			return Login{}, err
-		}
-		v.verified.put(sum, login, c.expires.Num, now)
-	}
+	login, err := v.verify(text, time.Now())
 	login.text = text
-	return login, nil
+	return login, err
 }
 
-// parse checks the signature and reads the claims. A shop's logins all have one header, and decoding it is much
-// of the parser's work. So a login with the header of the last good one is first tried with its method and key.
-func (v *Verifier) parse(text string, c *claims) (*jwt.Token, error) {
-	header, rest, _ := strings.Cut(text, ".")
-	if last := v.last.Load(); last != nil && last.header == header {
-		encoded, signature, _ := strings.Cut(rest, ".")
-		payload, badPayload := v.parser.DecodeSegment(encoded)
-		mac, badSignature := v.parser.DecodeSegment(signature)
-		if badPayload == nil && badSignature == nil && gjson.ValidBytes(payload) &&
-			last.token.Method.Verify(text[:len(header)+1+len(encoded)], mac, v.shopSecret) == nil {
-			return last.token, c.UnmarshalJSON(payload)
-		}
+func (v *Verifier) verify(text string, now time.Time) (Login, error) {
+	if c := (claims{}); v.signedAsBefore(text, &c) {
+		return c.login(&v.cfg, "", now)
 	}
-	token, err := v.parser.ParseWithClaims(text, c, v.key)
-	if err == nil && !isOwn(kidOf(token)) && strings.HasPrefix(token.Method.Alg(), "HS") {
-		v.last.Store(&knownHeader{header, &jwt.Token{Method: token.Method, Header: token.Header}})
+	sum := sha256.Sum256([]byte(text))
+	if login, ok := v.verified.get(sum, now); ok {
+		return login, nil
 	}
-	return token, err
+	var c claims
+	token, err := v.parser.ParseWithClaims(text, &c, v.key)
+	if err != nil {
+		return Login{}, explain(err)
+	}
+	if method, ok := token.Method.(*jwt.SigningMethodHMAC); ok && !isOwn(kidOf(token)) {
+		header, _, _ := strings.Cut(text, ".")
+		v.last.Store(&knownHeader{header, method})
+	}
+	login, err := c.login(&v.cfg, kidOf(token), now)
+	if err == nil {
+		v.verified.put(sum, login, c.expires.Num, now)
+	}
+	return login, err
 }
 
 // knownHeader is that of a login which the shop's secret has verified.
 type knownHeader struct {
 	header string
-	token  *jwt.Token
+	method *jwt.SigningMethodHMAC
+}
+
+// signedAsBefore reads a login that has the known header and the shop's signature. A shop's logins all have
+// one header, and without decoding it they are too cheap to be worth a place in the cache.
+func (v *Verifier) signedAsBefore(text string, c *claims) bool {
+	header, rest, _ := strings.Cut(text, ".")
+	encoded, signature, whole := strings.Cut(rest, ".")
+	last := v.last.Load()
+	if !whole || last == nil || last.header != header {
+		return false
+	}
+	payload, badPayload := v.parser.DecodeSegment(encoded)
+	mac, badSignature := v.parser.DecodeSegment(signature)
+	return badPayload == nil && badSignature == nil &&
+		last.method.Verify(text[:len(header)+1+len(encoded)], mac, v.shopSecret) == nil &&
+		gjson.ValidBytes(payload) && c.UnmarshalJSON(payload) == nil
 }
 
 // key picks the one source of keys that may verify a token. Each source has its own

@@ -35,7 +35,7 @@ type sender struct {
 	pace     *pace
 	progress *progress
 	poster   *poster
-	requests sync.WaitGroup
+	requests *crew
 	// posting outlives the sender's context by grace.
 	posting context.Context
 	// deleted remembers such sales, since the catalog would ask Postgres each time.
@@ -47,7 +47,7 @@ func newSender(l *leader, e ledger.Endpoint) *sender {
 	pace := newPace(&e, l.lease.held, log)
 	return &sender{
 		leader: l, endpoint: e, log: log, pace: pace, progress: newProgress(l.Ledger, &e, pace),
-		poster: newPoster(e.Address, e.Secret), deleted: map[int64]bool{},
+		poster: newPoster(e.Address, e.Secret), deleted: map[int64]bool{}, requests: newCrew(),
 	}
 }
 
@@ -64,7 +64,7 @@ func (s *sender) run(ctx context.Context) {
 	})
 	defer time.AfterFunc(grace, hangUp).Stop()
 	loops.Wait()
-	s.requests.Wait()
+	s.requests.dismiss()
 	s.poster.close()
 	if err := s.progress.save(context.WithoutCancel(ctx)); err != nil {
 		s.log.Warn("cannot save a webhook's progress; it will get some events again", "error", err)
@@ -90,7 +90,7 @@ func (s *sender) sendNew(ctx context.Context, feed *queue.Feed) {
 				return
 			}
 			s.progress.begin(m.Place)
-			s.requests.Go(func() {
+			s.requests.do(func() {
 				if d := (ledger.WebhookDelivery{Order: *order}); s.attempt(&d, turn) {
 					s.progress.finish(m.Place, &d)
 				}

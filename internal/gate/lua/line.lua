@@ -91,7 +91,8 @@ end
 
 -- arrive puts a shopper in line, or back at their old order if they were passed over. It returns an answer if that is all.
 local function arrive(ask)
-  local token, place = live_token(ask.shopper), get(places, ask.place)
+  local place = get(places, ask.place)
+  local token = not place and live_token(ask.shopper) -- taking a token gives up the place
   if token then return { token } end
   if place then
     ask.order, ask.lapse, ask.challenge = struct.unpack(PLACE, place)
@@ -126,10 +127,10 @@ local function call_front(n)
   more = more or seen == STEP
 end
 
-local asks, ids, names, results = {}, {}, {}, {}
+local asks, ids, placeless, results = {}, {}, {}, {}
 for i = FIRST, #ARGV, FIELDS do
   local n = #asks + 1
-  ids[n], names[n] = ARGV[i], ARGV[i + 1]
+  ids[n] = ARGV[i]
   asks[n] = {
     place = ARGV[i], shopper = ARGV[i + 1], device = ARGV[i + 2], address = ARGV[i + 3],
     ticket = ARGV[i + 4], challenge = ARGV[i + 5], kind = ARGV[i + 6], order = 0, lapse = 0,
@@ -142,7 +143,10 @@ local ended = take_due(TURNS, line_time)
 if #ended > 0 then call('HDEL', TOKENS, unpack(ended)) end
 
 preload(places, ids)
-preload(tokens, names)
+for n, ask in ipairs(asks) do
+  if not places.values[ids[n]] then placeless[#placeless + 1] = ask.shopper end
+end
+preload(tokens, placeless)
 for n, ask in ipairs(asks) do results[n + 2] = arrive(ask) end
 
 -- Every turn can buy its fill, so its holders have nothing to race for. A token counts until it is spent or its

@@ -15,6 +15,7 @@ local BATCHES = KEYS[10] -- hash: batch -> its tickets
 -- Returns {Redis's time, the script's result or 'late'}.
 
 local call, match, sub, tonumber, unpack = redis.call, string.match, string.sub, tonumber, unpack
+local ARGV = ARGV -- as a global, each use would be a table lookup
 local TICKET, TICKETS_KEPT = 48, 100
 local HOLDS = { queued = true, failed = true, confirmed = true, paid = true }
 local SOLD = { confirmed = true, paid = true }
