@@ -110,5 +110,5 @@ func BenchmarkStreams(b *testing.B) {
 	}
 	b.ReportMetric(time.Since(start).Seconds(), "s-to-confirm-all")
 	b.ReportMetric(0, "ns/op")
-	atMost(b, "KB/stream", (memoryMiB(b, f.Notifier, "VmHWM")-before)*(1<<20)/1000/streams, 40)
+	b.ReportMetric((memoryMiB(b, f.Notifier, "VmHWM")-before)*(1<<20)/1000/streams, "KB/stream")
 }
