@@ -79,7 +79,11 @@ func start(t *testing.T) (shoppers, operators *side, stores storetest.Env) {
 	case err := <-stopped:
 		t.Fatal(err)
 	case h := <-handlers:
-		t.Cleanup(func() { <-stopped })
+		t.Cleanup(func() {
+			if err := <-stopped; err != nil {
+				t.Error(err)
+			}
+		})
 		shoppers, operators = serve(t, h[0]).as(fleettest.Login("ann")), serve(t, h[1]).as(fleettest.AdminToken)
 	}
 	return shoppers, operators, stores

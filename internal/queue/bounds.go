@@ -48,7 +48,7 @@ func (q *Queue) bounds(ctx context.Context, topic sale.Topic, wanted []int) (Spa
 // unsplit is a request that kafka-go sends as it is. Its own type is split into a request for each partition.
 type unsplit listoffsets.Request
 
-func (*unsplit) ApiKey() protocol.ApiKey { return protocol.ListOffsets } //nolint:revive,staticcheck // kafka-go's name
+func (*unsplit) ApiKey() protocol.ApiKey { return protocol.ListOffsets } //nolint:revive // kafka-go's name
 
 func (r *unsplit) Broker(cluster protocol.Cluster) (protocol.Broker, error) {
 	return (*listoffsets.Request)(r).Broker(cluster)
