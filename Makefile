@@ -8,7 +8,7 @@ BENCH ?= .
 # Without paths in the build, every clone shares one build cache.
 export GOFLAGS += -trimpath -buildvcs=false
 
-.PHONY: help build stores run test test-kafka test-browser chaos bench lint
+.PHONY: help build stores run test test-kafka test-browser test-deploy chaos bench lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
@@ -30,6 +30,9 @@ test-kafka: stores ## Run the queue and end-to-end tests on Apache Kafka (needs 
 
 test-browser: stores ## Test both pages in Chromium
 	$(TEST) -tags browser ./internal/browser
+
+test-deploy: stores ## Test the archives, the Compose file, the alerts and managed stores
+	$(TEST) -tags deploy ./internal/deploy
 
 chaos: stores ## Sell through a storm of faults and check every promise (needs Java 17 and Maven)
 	go test -count=1 -tags chaos -timeout 60m -v ./internal/chaos $(ARGS)
