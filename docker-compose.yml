@@ -6,10 +6,15 @@ x-stores: &stores
   SLUICE_REDIS_URL: redis://:${REDIS_PASSWORD:?see docs/deploy.md}@redis:6379
   SLUICE_KAFKA_BROKERS: kafka:9092
 
+x-settings: &settings
+  <<: *stores
+  SLUICE_OPS_LISTEN: ":9090"
+
 x-service: &service
   build: .
   restart: unless-stopped
   read_only: true
+  cap_drop: [ALL]
   stop_grace_period: 30s
   depends_on:
     migrate: { condition: service_completed_successfully }
@@ -36,28 +41,39 @@ services:
     depends_on:
       ingest: { condition: service_healthy, restart: true }
       notifier: { condition: service_healthy, restart: true }
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:80/v1/openapi.yaml"]
+      interval: 5s
 
   ingest:
     <<: *service
     command: [ingest]
     environment:
-      <<: *stores
+      <<: *settings
+      SLUICE_LISTEN: ":8080"
       SLUICE_SECRET: ${SLUICE_SECRET:?see docs/deploy.md}
-      SLUICE_JWT_SECRET: ${SLUICE_JWT_SECRET:-}
-      SLUICE_JWKS_URL: ${SLUICE_JWKS_URL:-}
+      # A setting without a value takes the one in .env, if there is one.
+      SLUICE_JWT_SECRET:
+      SLUICE_JWKS_URL:
+      SLUICE_JWT_ISSUER:
+      SLUICE_JWT_AUDIENCE:
+      SLUICE_GUESTS:
+      SLUICE_CORS_ORIGINS:
       # Ingest has no published port, so only containers of this file can reach it.
       SLUICE_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
 
   consumer:
     <<: *service
     command: [consumer]
-    environment: *stores
+    environment: *settings
 
   notifier:
     <<: *service
     command: [notifier]
     environment:
-      <<: *stores
+      <<: *settings
+      SLUICE_LISTEN: ":8082"
+      SLUICE_CORS_ORIGINS:
       SLUICE_SECRET: ${SLUICE_SECRET:?see docs/deploy.md}
 
   admin:
@@ -65,12 +81,12 @@ services:
     command: [sluice, admin]
     ports: ["127.0.0.1:8081:8081"]
     environment:
-      <<: *stores
+      <<: *settings
       SLUICE_LISTEN: ":8081"
       SLUICE_SECRET: ${SLUICE_SECRET:?see docs/deploy.md}
       SLUICE_ADMIN_TOKEN: ${SLUICE_ADMIN_TOKEN:?see docs/deploy.md}
-      SLUICE_SHOP_TOKEN: ${SLUICE_SHOP_TOKEN:-}
-      SLUICE_VIEWER_TOKEN: ${SLUICE_VIEWER_TOKEN:-}
+      SLUICE_SHOP_TOKEN:
+      SLUICE_VIEWER_TOKEN:
 
   migrate:
     build: .
@@ -89,7 +105,7 @@ services:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/deploy.md}
     volumes: ["postgres:/var/lib/postgresql/data"]
     healthcheck:
-      test: [CMD, pg_isready, -h, 127.0.0.1, -U, sluice]
+      test: [CMD, pg_isready, -h, 127.0.0.1, -p, "5432", -U, sluice]
       interval: 2s
       retries: 30
 
@@ -97,16 +113,16 @@ services:
   redis:
     image: redis:7.4.5-alpine
     restart: unless-stopped
-    command: [redis-server, --save, "", --maxmemory-policy, noeviction, --requirepass, "${REDIS_PASSWORD:?see docs/deploy.md}"]
+    command: [redis-server, --port, "6379", --save, "", --maxmemory-policy, noeviction, --requirepass, "${REDIS_PASSWORD:?see docs/deploy.md}"]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?see docs/deploy.md}
     healthcheck:
-      test: [CMD-SHELL, "redis-cli ping | grep PONG"]
+      test: [CMD-SHELL, "redis-cli -p 6379 ping | grep PONG"]
       interval: 2s
       retries: 30
 
   kafka:
-    image: apache/kafka:4.1.0
+    image: apache/kafka:4.4.0
     restart: unless-stopped
     environment:
       KAFKA_NODE_ID: 1
@@ -115,15 +131,18 @@ services:
       KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
       KAFKA_LISTENERS: PLAINTEXT://:9092,CONTROLLER://localhost:9093
       KAFKA_ADVERTISED_LISTENERS: PLAINTEXT://kafka:9092
+      KAFKA_INTER_BROKER_LISTENER_NAME: PLAINTEXT
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT
       KAFKA_LOG_DIRS: /var/lib/kafka/data
       KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
       KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: 0
     volumes: ["kafka:/var/lib/kafka/data"]
     healthcheck:
-      test: [CMD-SHELL, "/opt/kafka/bin/kafka-broker-api-versions.sh --bootstrap-server kafka:9092 >/dev/null"]
-      interval: 10s
-      retries: 12
+      # Kafka's own tools would start a JVM for each check.
+      test: [CMD, bash, -c, "exec 3<>/dev/tcp/kafka/9092"]
+      interval: 2s
+      retries: 60
 
 volumes:
   postgres:
