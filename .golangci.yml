@@ -40,6 +40,10 @@ linters:
           files: ["**/internal/**", "**/cmd/**", "!**/internal/queue/**", "!**/internal/*test/**", "!$test"]
           deny:
             - pkg: github.com/segmentio/kafka-go
+        otel-stays-in-tracing:
+          files: ["!**/internal/tracing/**", "!$test"]
+          deny:
+            - pkg: go.opentelemetry.io
         kfake-stays-in-local:
           files: ["!**/internal/local/**", "!**/internal/*test/**", "!$test"]
           deny:

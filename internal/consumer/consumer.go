@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/repair"
+	"github.com/sluice/sluice/internal/sale"
 	"github.com/sluice/sluice/internal/service"
 )
 
@@ -25,6 +26,10 @@ func Start(_ context.Context, p *service.Process) error {
 			Name: "sluice_queue_wait_seconds", Help: "How long the oldest intent of each batch was queued.",
 			Buckets: prometheus.ExponentialBucketsRange(0.01, time.Hour.Seconds(), 12),
 		}),
+	}
+	// A series that starts at 0 shows its first rise too.
+	for _, status := range []sale.Status{sale.Confirmed, sale.Rejected, sale.Failed} {
+		d.outcomes.WithLabelValues(string(status))
 	}
 	p.Go(func(ctx context.Context) error {
 		return p.Queue.Consume(ctx, queue.Consumers, queue.Reader{Read: d.run, Alarm: p.Alarm})

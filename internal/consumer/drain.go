@@ -48,13 +48,14 @@ func (d *drain) run(ctx context.Context, feed *queue.Feed) {
 	})
 	for b := range batches {
 		for len(b.messages) > 0 {
+			start := time.Now()
 			written, err := d.write(ctx, b.deliveries)
 			if err != nil {
 				break // the assignment has ended; whoever gets these partitions starts from here
 			}
 			// Offsets follow the commit. A crash between the two only causes duplicates, which Write knows.
 			feed.Done(b.messages[:written.Taken])
-			d.measure(written, b.messages[0].Time)
+			d.measure(b, written, start)
 			b = batch{b.messages[written.Taken:], b.deliveries[written.Taken:]}
 			if d.p.Queue.Up() {
 				events <- written.Events
@@ -114,11 +115,16 @@ func (d *drain) writeSome(ctx context.Context, deliveries []ledger.Delivery) (le
 	return written, err
 }
 
-func (d *drain) measure(written ledger.Written, oldest time.Time) {
+func (d *drain) measure(b batch, written ledger.Written, start time.Time) {
 	for status, n := range written.Outcomes {
 		d.outcomes.WithLabelValues(string(status)).Add(float64(n))
 	}
-	d.waited.Observe(time.Since(oldest).Seconds())
+	d.waited.Observe(time.Since(b.messages[0].Time).Seconds())
+	for i, m := range b.messages[:written.Taken] {
+		if b.deliveries[i].Unreadable == nil {
+			d.p.Tracer.Written(&b.deliveries[i].Intent, m.Place, m.Time, start)
+		}
+	}
 	if n := written.Outcomes[sale.Failed]; n > 0 {
 		d.p.Log.Warn("orders failed; see `sluice failed list`", "count", n)
 	}

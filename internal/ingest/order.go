@@ -89,7 +89,11 @@ func (s *server) claim(v *visit, token seal.Token, request orderRequest) (sale.T
 		Buyer: s.buyer(v), AcceptedAt: now.UTC().Truncate(time.Millisecond),
 	}
 	o := &order{Claim: gate.Claim{Record: gate.Record{Order: intent.Queued()}, Refusal: s.objection(v, token, request.Quantity, now)}}
-	if !s.orders.Do(v.sale, o, s.Catalog.Rules().MaxQueue) || !o.known {
+	taken := s.orders.Do(v.sale, o, s.Catalog.Rules().MaxQueue)
+	if o.Seq > 0 && !o.Repeat {
+		s.Tracer.Claimed(v.r.Header, &o.Intent, o.known)
+	}
+	if !taken || !o.known {
 		return sale.Ticket{}, unknown(token, nil)
 	}
 	if o.Refusal != "" {

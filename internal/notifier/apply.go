@@ -52,6 +52,9 @@ func (a *applier) apply(ctx context.Context, messages []queue.Message) error {
 	}
 	changed, err := a.p.Gate.Apply(ctx, orders)
 	a.applied.Add(float64(changed))
+	if err == nil {
+		a.p.Tracer.Applied(orders)
+	}
 	if err == nil && unreadable != nil {
 		// No state is lost with it: an event only repeats what Postgres holds.
 		_ = a.p.Raise(ctx, fmt.Sprintf("Something else writes to the events topic. Skipped %v", unreadable))

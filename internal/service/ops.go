@@ -30,6 +30,10 @@ func (p *Process) opsHandler() http.Handler {
 	}, func() float64 { return float64(p.Catalog.Revision()) })
 	runtime := prometheus.NewRegistry()
 	runtime.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	promauto.With(runtime).NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "sluice_ready", Help: "1 while the process serves; 0 while it starts or stops.",
+		ConstLabels: prometheus.Labels{"role": p.service, "version": Version()},
+	}, func() float64 { return Flag(p.ready.Load()) })
 
 	router := web.NewRouter()
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })

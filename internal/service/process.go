@@ -25,6 +25,7 @@ import (
 	"github.com/sluice/sluice/internal/outbox"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/retry"
+	"github.com/sluice/sluice/internal/tracing"
 	"github.com/sluice/sluice/internal/web"
 )
 
@@ -38,6 +39,7 @@ type Process struct {
 	Log     *slog.Logger
 	Metrics *prometheus.Registry
 	Meter   *web.Meter
+	Tracer  *tracing.Tracer
 
 	Ledger  *ledger.Ledger
 	Gate    *gate.Gate
@@ -67,6 +69,11 @@ func Run(ctx context.Context, service string, cfg *Config, start func(context.Co
 	name := fmt.Sprintf("%s-%s-%s", service, host, strings.ToLower(rand.Text()[:5]))
 	p := &Process{Name: name, service: service, Log: cfg.Logger().With("service", service), Metrics: prometheus.NewRegistry()}
 	p.Meter = web.NewMeter(p.Metrics, p.Log)
+	var err error
+	if p.Tracer, err = tracing.Start(ctx, service, name, Version(), p.Log); err != nil {
+		return err
+	}
+	defer p.Tracer.Close()
 	if err := p.open(&cfg.Stores); err != nil {
 		return err
 	}

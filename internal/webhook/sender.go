@@ -55,6 +55,8 @@ func (s *sender) run(ctx context.Context) {
 	posting, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer hangUp()
 	s.posting = posting
+	// An endpoint's series end with its sender, or every endpoint that ever was would keep some.
+	defer s.metrics.attempts.DeletePartialMatch(map[string]string{"webhook": s.endpoint.ID})
 
 	var loops sync.WaitGroup
 	loops.Go(func() { retry.Every(ctx, s.log, "save a webhook's progress", lookEvery, s.progress.save) })
@@ -147,7 +149,9 @@ func (s *sender) sendDue(ctx context.Context) error {
 
 // attempt posts a delivery and notes in it how that went. It reports false if the sender hung up first.
 func (s *sender) attempt(d *ledger.WebhookDelivery, t turn) bool {
+	start := time.Now()
 	answer := s.poster.post(s.posting, &d.Order)
+	s.Tracer.Posted(&d.Order, s.endpoint.ID, start, answer.problem == "")
 	if answer.problem != "" && s.posting.Err() != nil {
 		return false
 	}
