@@ -1,6 +1,6 @@
 // Package ledger holds all of Sluice's SQL. Postgres is the truth: it alone enforces stock and purchase limits.
 //
-// Nothing here keeps state in a session, so a transaction pooler fits in front. Only Migrate needs a direct connection.
+// Nothing here keeps state in a session, so a transaction pooler fits in front.
 package ledger
 
 import (
@@ -9,8 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
-	"net/url"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +17,7 @@ import (
 
 	"github.com/sluice/sluice/internal/retry"
 	"github.com/sluice/sluice/internal/sale"
+	"github.com/sluice/sluice/internal/secure"
 )
 
 const (
@@ -32,6 +31,7 @@ const (
 type Ledger struct {
 	db      *sqlx.DB
 	config  pq.Config
+	files   secure.Files
 	breaker *retry.Breaker
 	// wary is set while Postgres refuses some order of each batch.
 	wary atomic.Bool
@@ -39,20 +39,11 @@ type Ledger struct {
 
 // Open prepares a pool without waiting for Postgres. Postgres shows its connections under name.
 func Open(databaseURL, name string, log *slog.Logger) (*Ledger, error) {
-	const form = "postgres://user:password@host:5432/database"
-	if databaseURL == "" {
-		return nil, errors.New("SLUICE_DATABASE_URL is not set: give it as " + form)
-	}
-	// The parsers' messages could quote the password.
-	if u, err := url.Parse(databaseURL); err != nil || u.Scheme != "postgres" && u.Scheme != "postgresql" {
-		return nil, errors.New("SLUICE_DATABASE_URL must look like " + form)
-	}
-	config, err := pq.NewConfig(databaseURL)
+	config, files, err := parseURL(databaseURL)
 	if err != nil {
-		return nil, fmt.Errorf("SLUICE_DATABASE_URL: %w", err)
+		return nil, err
 	}
 	config.FallbackApplicationName = name
-	config.BinaryParameters = true // one round trip a statement, and no prepared statement for a pooler to lose
 	connector, err := pq.NewConnectorConfig(config)
 	if err != nil {
 		return nil, fmt.Errorf("SLUICE_DATABASE_URL: %w", err)
@@ -61,6 +52,7 @@ func Open(databaseURL, name string, log *slog.Logger) (*Ledger, error) {
 	l := &Ledger{
 		db:      sqlx.NewDb(sql.OpenDB(connector), "postgres"),
 		config:  config,
+		files:   files,
 		breaker: retry.NewBreaker("postgres", callTimeout, answered, log),
 	}
 	l.db.SetConnMaxLifetime(10 * time.Minute) // a pooled connection that went wrong does not stay for ever
@@ -143,30 +135,4 @@ func answered(err error) bool {
 		return !pqErr.Fatal()
 	}
 	return errors.Is(err, sql.ErrNoRows) || sale.CodeOf(err) != "" || errors.As(err, new(elsewhere))
-}
-
-type dialer struct{}
-
-func (d dialer) Dial(network, address string) (net.Conn, error) {
-	return d.DialTimeout(network, address, dialTimeout)
-}
-
-func (dialer) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
-	conn, err := net.DialTimeout(network, address, timeout)
-	if err != nil {
-		return nil, err
-	}
-	return impatientConn{conn}, nil
-}
-
-type impatientConn struct{ net.Conn }
-
-func (c impatientConn) Read(p []byte) (int, error) {
-	_ = c.SetReadDeadline(time.Now().Add(socketTimeout))
-	return c.Conn.Read(p)
-}
-
-func (c impatientConn) Write(p []byte) (int, error) {
-	_ = c.SetWriteDeadline(time.Now().Add(socketTimeout))
-	return c.Conn.Write(p)
 }

@@ -8,10 +8,10 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/lib/pq"
 	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 
 	"github.com/sluice/sluice/internal/retry"
 	"github.com/sluice/sluice/internal/sale"
@@ -34,12 +34,12 @@ func (l *Ledger) Migrate(ctx context.Context) (int, error) {
 	}
 	db := sql.OpenDB(connector)
 	defer db.Close()
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
+	turn, err := awaitTurn(ctx, db)
 	if err != nil {
 		return 0, err
 	}
-	provider, err := goose.NewProvider(goose.DialectPostgres, db, schema.Migrations,
-		goose.WithSessionLocker(locker), goose.WithTableName(versionTable))
+	defer turn.Rollback() //nolint:errcheck // it wrote nothing, and an ended connection frees the lock too
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, schema.Migrations, goose.WithTableName(versionTable))
 	if err != nil {
 		return 0, err
 	}
@@ -52,23 +52,38 @@ func (l *Ledger) Migrate(ctx context.Context) (int, error) {
 	return len(applied), l.exec(ctx, `INSERT INTO control (rules) VALUES ($1) ON CONFLICT DO NOTHING`, asJSON(sale.DefaultRules()))
 }
 
-// Check returns nil if the schema is the one that this program knows. A newer one is a Permanent error.
-func (l *Ledger) Check(ctx context.Context) error {
-	var have int
-	err := l.get(ctx, &have, `SELECT coalesce(max(version_id), 0) FROM `+versionTable+`, control`)
-	if pqErr, ok := errors.AsType[*pq.Error](err); ok {
-		switch {
-		case pqErr.Code.Name() == "undefined_table":
-			return errUnmigrated
-		case pqErr.Code.Class() == "28" || pqErr.Code.Class() == "3D":
-			return retry.Permanent(fmt.Errorf("SLUICE_DATABASE_URL: check its user, password and database: %w", err))
+// awaitTurn returns a transaction that keeps other migrations out. Behind a pooler, a session's lock would stay with
+// a connection that others get next, and waiting for the lock could take the last connection from its holder.
+func awaitTurn(ctx context.Context, db *sql.DB) (*sql.Tx, error) {
+	for {
+		tx, err := db.BeginTx(ctx, nil)
+		if err != nil {
+			return nil, err
+		}
+		var mine bool
+		if err = tx.QueryRowContext(ctx, `SELECT pg_try_advisory_xact_lock(hashtext($1)), set_config('idle_in_transaction_session_timeout', '0', true)`,
+			versionTable).Scan(&mine, new(string)); err == nil && mine {
+			return tx, nil
+		}
+		if err := errors.Join(err, tx.Rollback(), retry.Sleep(ctx, 100*time.Millisecond)); err != nil {
+			return nil, err
 		}
 	}
+}
+
+// Check returns nil if the schema is the one that this program knows. A newer one is a Permanent error.
+func (l *Ledger) Check(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	var have int
+	// Not through the breaker, whose refusal would hide the cause from whoever waits for the start.
+	err := l.db.GetContext(ctx, &have, `SELECT coalesce(max(version_id), 0) FROM `+versionTable+`, control`)
+	if pqErr, ok := errors.AsType[*pq.Error](err); ok && pqErr.Code.Name() == "undefined_table" {
+		return errUnmigrated
+	}
 	switch want := schemaVersion(); {
-	case errors.Is(err, pq.ErrSSLNotSupported):
-		return retry.Permanent(fmt.Errorf("SLUICE_DATABASE_URL: add ?sslmode=disable for a server without TLS: %w", err))
 	case err != nil:
-		return err
+		return l.explain(err)
 	case have < want:
 		return errUnmigrated
 	case have > want:

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice/sluice/internal/retry"
 	"github.com/sluice/sluice/internal/sale"
+	"github.com/sluice/sluice/internal/secure"
 )
 
 const (
@@ -23,14 +24,10 @@ const (
 	metadataTTL = time.Second
 )
 
-// Config says how to reach Kafka.
-type Config struct {
-	Brokers []string `name:"kafka-brokers" placeholder:"HOST:PORT" help:"Kafka's bootstrap brokers, separated by commas."`
-}
-
 // Queue is a connection to one installation's topics.
 type Queue struct {
 	brokers   []string
+	files     secure.Files
 	prefix    string
 	log       *slog.Logger
 	client    *kafka.Client
@@ -52,20 +49,28 @@ func Open(cfg Config, prefix, name string, log *slog.Logger) (*Queue, error) {
 			return nil, fmt.Errorf("SLUICE_KAFKA_BROKERS: entry %d is not host:port", i+1)
 		}
 	}
+	encryption, tlsErr := cfg.encryption()
+	login, saslErr := cfg.login()
+	if err := errors.Join(tlsErr, saslErr); err != nil {
+		return nil, err
+	}
 	transport := &kafka.Transport{
 		ClientID:       name,
-		Dial:           (&net.Dialer{Timeout: dialTimeout}).DialContext,
+		Dial:           dial,
+		TLS:            encryption,
+		SASL:           login,
 		DialTimeout:    dialTimeout,
 		MetadataTTL:    metadataTTL,
 		MetadataTopics: []string{topicName(prefix, sale.Intents), topicName(prefix, sale.Events)},
 	}
 	return &Queue{
 		brokers:   brokers,
+		files:     cfg.files(),
 		prefix:    prefix,
 		log:       log,
 		client:    &kafka.Client{Addr: kafka.TCP(brokers...), Transport: transport, Timeout: callTimeout},
 		transport: transport,
-		dialer:    &kafka.Dialer{ClientID: name, Timeout: dialTimeout},
+		dialer:    &kafka.Dialer{ClientID: name, Timeout: dialTimeout, DialFunc: dial, TLS: encryption, SASLMechanism: login},
 		breaker:   retry.NewBreaker("kafka", PublishTimeout, func(error) bool { return false }, log),
 	}, nil
 }
@@ -99,10 +104,10 @@ func (q *Queue) partitions(ctx context.Context, t sale.Topic) ([]kafka.Partition
 		return nil, err
 	}
 	if len(res.Topics) == 0 || errors.Is(res.Topics[0].Error, kafka.UnknownTopicOrPartition) {
-		return nil, fmt.Errorf("topic %s does not exist: run `sluice migrate`", q.topic(t))
+		return nil, fmt.Errorf("topic %s does not exist: run `sluice migrate`, which makes it or says what to ask for", q.topic(t))
 	}
 	if topic := res.Topics[0]; len(topic.Partitions) == 0 {
-		return nil, fmt.Errorf("topic %s has no partitions: %w", topic.Name, topic.Error)
+		return nil, fmt.Errorf("topic %s shows no partitions: %w", topic.Name, topic.Error)
 	}
 	return res.Topics[0].Partitions, nil
 }

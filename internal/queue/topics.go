@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,19 +23,24 @@ const (
 
 	retention    = 7 * 24 * time.Hour
 	minRetention = 24 * time.Hour
+	// A topic that takes less would refuse a full batch each time it is sent.
+	minMessageBytes = 1_000_000
 )
 
 // Migrate makes the topics that are missing and grows those that have fewer partitions than asked for.
 // With 0 partitions, new topics get DefaultPartitions and old ones stay as they are.
 // The brokers take a moment to show a change, so call it again until it succeeds or its error is Permanent.
 func (q *Queue) Migrate(ctx context.Context, partitions int) error {
+	if _, err := q.client.Metadata(ctx, &kafka.MetadataRequest{}); err != nil {
+		return q.explain(err)
+	}
 	if err := errors.Join(q.prepare(ctx, sale.Intents, partitions), q.prepare(ctx, sale.Events, partitions)); err != nil {
 		return err
 	}
 	// Asking for a group's offsets also makes a new cluster create its offsets topic.
 	_, consumers := q.Spans(ctx, Consumers)
 	_, notifiers := q.Spans(ctx, Notifiers)
-	return errors.Join(consumers, notifiers, q.Check(ctx))
+	return cmp.Or(q.Check(ctx), q.explain(cmp.Or(consumers, notifiers)))
 }
 
 // prepare takes one step towards the wanted topic, and returns nil once the metadata shows it.
@@ -46,10 +52,19 @@ func (q *Queue) prepare(ctx context.Context, topic sale.Topic, partitions int) e
 	if err != nil {
 		return err
 	}
+	var command string
 	switch have := len(cluster.Topics[0].Partitions); {
+	case errors.Is(cluster.Topics[0].Error, kafka.TopicAuthorizationFailed):
+		return q.explain(fmt.Errorf("%s: %w", name, cluster.Topics[0].Error))
 	case have == 0:
-		err = q.create(ctx, name, partitions, min(3, len(cluster.Brokers)))
+		wanted := newTopic(name, cmp.Or(partitions, DefaultPartitions), min(3, len(cluster.Brokers)))
+		command = createCommand(wanted)
+		var res *kafka.CreateTopicsResponse
+		if res, err = q.client.CreateTopics(ctx, &kafka.CreateTopicsRequest{Topics: []kafka.TopicConfig{wanted}}); err == nil {
+			err = res.Errors[name]
+		}
 	case have < partitions:
+		command = fmt.Sprintf("kafka-topics.sh --alter --topic %s --partitions %d", name, partitions)
 		var res *kafka.CreatePartitionsResponse
 		if res, err = q.client.CreatePartitions(ctx, &kafka.CreatePartitionsRequest{
 			Topics: []kafka.TopicPartitionsConfig{{Name: name, Count: int32(partitions)}},
@@ -61,8 +76,8 @@ func (q *Queue) prepare(ctx context.Context, topic sale.Topic, partitions int) e
 	default:
 		return nil
 	}
-	if errors.Is(err, kafka.TopicAuthorizationFailed) || errors.Is(err, kafka.PolicyViolation) {
-		return retry.Permanent(fmt.Errorf("may not change topic %s; have it made in advance: %w", name, err))
+	if errors.Is(err, kafka.TopicAuthorizationFailed) || errors.Is(err, kafka.ClusterAuthorizationFailed) || errors.Is(err, kafka.PolicyViolation) {
+		return retry.Permanent(fmt.Errorf("this Kafka user may not make or change topic %s; have someone run `%s`: %w", name, command, err))
 	}
 	if err != nil {
 		return err
@@ -73,11 +88,8 @@ func (q *Queue) prepare(ctx context.Context, topic sale.Topic, partitions int) e
 	return nil
 }
 
-func (q *Queue) create(ctx context.Context, name string, partitions, replicas int) error {
-	if partitions == 0 {
-		partitions = DefaultPartitions
-	}
-	res, err := q.client.CreateTopics(ctx, &kafka.CreateTopicsRequest{Topics: []kafka.TopicConfig{{
+func newTopic(name string, partitions, replicas int) kafka.TopicConfig {
+	return kafka.TopicConfig{
 		Topic: name, NumPartitions: partitions, ReplicationFactor: replicas,
 		ConfigEntries: []kafka.ConfigEntry{
 			{ConfigName: "min.insync.replicas", ConfigValue: strconv.Itoa(max(1, replicas-1))},
@@ -85,15 +97,21 @@ func (q *Queue) create(ctx context.Context, name string, partitions, replicas in
 			{ConfigName: "retention.bytes", ConfigValue: "-1"},
 			{ConfigName: "cleanup.policy", ConfigValue: "delete"},
 		},
-	}}})
-	if err != nil {
-		return err
 	}
-	return res.Errors[name]
 }
 
-// Check refuses, with a Permanent error, topics whose settings would lose orders.
-func (q *Queue) Check(ctx context.Context) error {
+func createCommand(topic kafka.TopicConfig) string {
+	command := fmt.Sprintf("kafka-topics.sh --create --topic %s --partitions %d --replication-factor %d", topic.Topic, topic.NumPartitions, topic.ReplicationFactor)
+	for _, entry := range topic.ConfigEntries {
+		command += fmt.Sprintf(" --config %s=%s", entry.ConfigName, entry.ConfigValue)
+	}
+	return command
+}
+
+// Check refuses, with a Permanent error, a Kafka that does not let Sluice in, and topics whose settings would lose orders.
+func (q *Queue) Check(ctx context.Context) error { return q.explain(q.checkTopics(ctx)) }
+
+func (q *Queue) checkTopics(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	for _, topic := range []sale.Topic{sale.Intents, sale.Events} {
@@ -101,9 +119,12 @@ func (q *Queue) Check(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if len(partitions) > MaxPartitions {
+			return retry.Permanent(fmt.Errorf("topic %s has %d partitions; have it made again with at most %d", q.topic(topic), len(partitions), MaxPartitions))
+		}
 		res, err := q.client.DescribeConfigs(ctx, &kafka.DescribeConfigsRequest{Resources: []kafka.DescribeConfigRequestResource{{
 			ResourceType: kafka.ResourceTypeTopic, ResourceName: q.topic(topic),
-			ConfigNames: []string{"retention.ms", "retention.bytes", "cleanup.policy", "min.insync.replicas"},
+			ConfigNames: []string{"retention.ms", "retention.bytes", "cleanup.policy", "min.insync.replicas", "unclean.leader.election.enable", "max.message.bytes"},
 		}}})
 		if err != nil {
 			return err
@@ -136,6 +157,10 @@ func safeValue(setting, value string, replicas int) string {
 		return "delete"
 	case setting == "min.insync.replicas" && replicas >= 3 && number < 2:
 		return "2"
+	case setting == "unclean.leader.election.enable" && value == "true":
+		return "false"
+	case setting == "max.message.bytes" && number < minMessageBytes:
+		return strconv.Itoa(minMessageBytes)
 	}
 	return ""
 }

@@ -16,8 +16,8 @@ import (
 
 // Stores say where the three stores are.
 type Stores struct {
-	DatabaseURL string       `name:"database-url" placeholder:"URL" help:"Postgres, as postgres://user:password@host:5432/database."`
-	RedisURL    string       `name:"redis-url" placeholder:"URL" help:"Redis, as redis://:password@host:6379. Add ?master_name=NAME for Sentinel or ?cluster=true for Cluster."`
+	DatabaseURL string       `name:"database-url" placeholder:"URL" help:"Postgres, as postgres://user:password@host:5432/database. TLS is verified unless sslmode says otherwise; sslrootcert, sslcert and sslkey name PEM files."`
+	RedisURL    string       `name:"redis-url" placeholder:"URL" help:"Redis, as redis://:password@host:6379. Add ?master_name=NAME for Sentinel or ?cluster=true for Cluster. rediss:// is verified TLS; sslrootcert, sslcert and sslkey name PEM files."`
 	Kafka       queue.Config `embed:""`
 	Prefix      string       `default:"sluice" help:"Start of every Redis key, topic and group."`
 }
@@ -63,7 +63,7 @@ func Main(name, description string, command any, options ...kong.Option) {
 	context.AfterFunc(ctx, stop) // a second signal kills
 	parsed := kong.Parse(command, append(options,
 		kong.Name(name), kong.Description(description),
-		kong.DefaultEnvars("SLUICE"),
+		kong.DefaultEnvars("SLUICE"), kong.Resolvers(kong.ResolverFunc(fromFile)),
 		kong.Vars{"version": fmt.Sprintf("%s %s", name, Version())},
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)...)
