@@ -44,7 +44,7 @@ func (t *Tracer) Written(intent *sale.Intent, from sale.Place, queued, taken tim
 	if !sampled {
 		return
 	}
-	ctx, wait := t.spans.Start(under(root), "wait in queue", describe(intent), trace.WithTimestamp(queued), trace.WithSpanKind(trace.SpanKindConsumer),
+	ctx, wait := t.spans.Start(under(root), "wait in queue", describe(intent), startsAt(queued, taken), trace.WithSpanKind(trace.SpanKindConsumer),
 		trace.WithAttributes(
 			attribute.String("messaging.system", "kafka"),
 			attribute.Int("sluice.partition", from.Partition),
@@ -86,11 +86,19 @@ func (t *Tracer) Posted(o *sale.Order, webhook string, start time.Time, delivere
 
 // record makes a span that ends now. A problem marks it as an error.
 func (t *Tracer) record(ctx context.Context, name string, intent *sale.Intent, start time.Time, problem string, options ...trace.SpanStartOption) {
-	_, span := t.spans.Start(ctx, name, append(options, describe(intent), trace.WithTimestamp(start))...)
+	_, span := t.spans.Start(ctx, name, append(options, describe(intent), startsAt(start, time.Now()))...)
 	if problem != "" {
 		span.SetStatus(codes.Error, problem)
 	}
 	span.End()
+}
+
+// startsAt keeps a start that another machine's clock gave from falling after the span's end.
+func startsAt(start, end time.Time) trace.SpanStartOption {
+	if start.After(end) {
+		start = end
+	}
+	return trace.WithTimestamp(start)
 }
 
 func under(parent trace.SpanContext) context.Context {

@@ -59,9 +59,13 @@ func Start(ctx context.Context, service, instance, version string, log *slog.Log
 		return nil, err
 	}
 	// The batcher drops what does not fit in its queue, so a slow collector holds up no order.
-	provider := sdk.NewTracerProvider(sdk.WithBatcher(exporter), sdk.WithResource(self),
-		sdk.WithSampler(sdk.AlwaysSample()), sdk.WithIDGenerator(ids{}))
-	return &Tracer{provider, provider.Tracer("sluice"), sampler}, nil
+	return newTracer(sampler, sdk.WithBatcher(exporter), sdk.WithResource(self)), nil
+}
+
+// newTracer keeps the sampler from the provider, since root asks it before any span is made.
+func newTracer(sampler sdk.Sampler, options ...sdk.TracerProviderOption) *Tracer {
+	provider := sdk.NewTracerProvider(append(options, sdk.WithSampler(sdk.AlwaysSample()), sdk.WithIDGenerator(ids{}))...)
+	return &Tracer{provider, provider.Tracer("sluice"), sampler}
 }
 
 // Close sends the spans that are left, if the collector is quick.
@@ -77,12 +81,12 @@ func (t *Tracer) Close() {
 }
 
 // root names the first span of an order's trace, and reports whether the order is traced.
-// The id is hashed because the sampler reads bits that are fixed in a UUID.
+// The id is hashed because the sampler reads bits that are fixed in a UUID, and as text so that a shell can do the same.
 func (t *Tracer) root(order uuid.UUID) (trace.SpanContext, bool) {
 	if t == nil {
 		return trace.SpanContext{}, false
 	}
-	sum := sha256.Sum256(order[:])
+	sum := sha256.Sum256([]byte(order.String()))
 	root := trace.NewSpanContext(trace.SpanContextConfig{
 		TraceID: trace.TraceID(sum[:16]), SpanID: trace.SpanID(sum[16:24]), TraceFlags: trace.FlagsSampled, Remote: true,
 	})
