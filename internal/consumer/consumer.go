@@ -27,10 +27,7 @@ func Start(_ context.Context, p *service.Process) error {
 			Buckets: prometheus.ExponentialBucketsRange(0.01, time.Hour.Seconds(), 12),
 		}),
 	}
-	// A series that starts at 0 shows its first rise too.
-	for _, status := range []sale.Status{sale.Confirmed, sale.Rejected, sale.Failed} {
-		d.outcomes.WithLabelValues(string(status))
-	}
+	service.StartAtZero(d.outcomes, sale.Confirmed, sale.Rejected, sale.Failed)
 	p.Go(func(ctx context.Context) error {
 		return p.Queue.Consume(ctx, queue.Consumers, queue.Reader{Read: d.run, Alarm: p.Alarm})
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice/sluice/internal/ledger"
 	"github.com/sluice/sluice/internal/retry"
+	"github.com/sluice/sluice/internal/sale"
 	"github.com/sluice/sluice/internal/service"
 )
 
@@ -19,6 +20,7 @@ func leadExpiry(p *service.Process) {
 	changes := promauto.With(p.Metrics).NewCounterVec(prometheus.CounterOpts{
 		Name: "sluice_deadlines_total", Help: "Unpaid orders that were expired, or extended after a pause.",
 	}, []string{"change"})
+	service.StartAtZero(changes, string(sale.Expired), sale.Extended)
 	lead := func(job, what string, walk func(context.Context, func(ledger.Lapsed)) error) {
 		p.Lead(job, func(ctx context.Context) {
 			retry.Every(ctx, p.Log, what, expiryEvery, func(ctx context.Context) error {

@@ -52,6 +52,9 @@ func (g *Gate) Close() { _ = g.client.Close() }
 // Up reports whether Redis answered lately.
 func (g *Gate) Up() bool { return g.breaker.Closed() }
 
+// Breaker is for monitoring to read.
+func (g *Gate) Breaker() *retry.Breaker { return g.breaker }
+
 // call adds the timeout and the breaker to one round trip.
 func (g *Gate) call(ctx context.Context, do func(context.Context) error) error {
 	return g.breaker.Do(ctx, do)

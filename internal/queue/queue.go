@@ -81,6 +81,9 @@ func (q *Queue) Close() { q.transport.CloseIdleConnections() }
 // Up reports whether a publish is likely to succeed. It needs Probe to be called regularly.
 func (q *Queue) Up() bool { return q.breaker.Closed() }
 
+// Breaker is for monitoring to read.
+func (q *Queue) Breaker() *retry.Breaker { return q.breaker }
+
 // Probe moves the breaker by whether some partition of the intents topic answers.
 func (q *Queue) Probe(ctx context.Context) error {
 	return q.breaker.Do(ctx, func(ctx context.Context) error {

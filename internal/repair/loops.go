@@ -33,9 +33,11 @@ func NewLoops(p *service.Process) *Loops {
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "sluice_sales_closed_for_rebuild", Help: "Sales that are closed until Redis is rebuilt.",
 	}, func() float64 { return float64(len(Closed(p))) })
-	return &Loops{p: p, doubts: map[int64]*doubt{}, mends: metrics.NewCounterVec(prometheus.CounterOpts{
+	mends := metrics.NewCounterVec(prometheus.CounterOpts{
 		Name: "sluice_repairs_total", Help: "What repair did: claims republished, outcomes applied, sales rebuilt or merged, stock set.",
-	}, []string{"action"})}
+	}, []string{"action"})
+	service.StartAtZero(mends, "republished", "applied", "rebuilt", "merged", "stock")
+	return &Loops{p: p, doubts: map[int64]*doubt{}, mends: mends}
 }
 
 // Run runs the loops until ctx ends. None waits for another.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/failsafe-go/failsafe-go/circuitbreaker"
@@ -25,6 +26,7 @@ type Breaker struct {
 	circuit circuitbreaker.CircuitBreaker[any]
 	// answered tells the errors that a healthy store gives from those of an outage.
 	answered func(error) bool
+	failures atomic.Int64
 }
 
 // NewBreaker makes a closed breaker whose calls each get the timeout.
@@ -59,12 +61,19 @@ func (b *Breaker) Do(ctx context.Context, call func(context.Context) error) erro
 	case ctx.Err() == nil || b.circuit.IsHalfOpen():
 		// A caller who gave up says nothing about the store, but a probe must always report.
 		b.circuit.RecordFailure()
+		b.failures.Add(1)
 	}
 	return fmt.Errorf("%s: %w", b.store, err)
 }
 
-// Trip opens the breaker now.
-func (b *Breaker) Trip() { b.circuit.Open() }
+// Trip counts a failure and opens the breaker now.
+func (b *Breaker) Trip() {
+	b.circuit.Open()
+	b.failures.Add(1)
+}
+
+// Failures counts the calls that the store failed, but not those that an open breaker spared it.
+func (b *Breaker) Failures() int64 { return b.failures.Load() }
 
 // Closed reports whether the store is believed to be up.
 func (b *Breaker) Closed() bool { return b.circuit.IsClosed() }

@@ -20,10 +20,14 @@ import (
 func (p *Process) opsHandler() http.Handler {
 	metrics := promauto.With(p.Metrics)
 	p.alarms = metrics.NewCounter(prometheus.CounterOpts{Name: "sluice_alarms_total", Help: "Alarms raised, such as for messages that Kafka dropped unread."})
-	for store, up := range p.stores() {
+	for store, breaker := range p.stores() {
+		labels := prometheus.Labels{"store": store}
 		metrics.NewGaugeFunc(prometheus.GaugeOpts{
-			Name: "sluice_breaker_open", Help: "1 while calls to the store fail at once.", ConstLabels: prometheus.Labels{"store": store},
-		}, func() float64 { return Flag(!up()) })
+			Name: "sluice_breaker_open", Help: "1 while calls to the store fail at once.", ConstLabels: labels,
+		}, func() float64 { return Flag(!breaker.Closed()) })
+		metrics.NewCounterFunc(prometheus.CounterOpts{
+			Name: "sluice_store_errors_total", Help: "Calls that the store failed or did not answer.", ConstLabels: labels,
+		}, func() float64 { return float64(breaker.Failures()) })
 	}
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "sluice_revision", Help: "The latest change of a rule or a sale that this process has heard of.",
@@ -58,15 +62,15 @@ func (p *Process) readiness(w http.ResponseWriter, _ *http.Request) {
 	}{status == http.StatusOK, p.Breakers()})
 }
 
-func (p *Process) stores() map[string]func() bool {
-	return map[string]func() bool{"postgres": p.Ledger.Up, "redis": p.Gate.Up, "kafka": p.Queue.Up}
+func (p *Process) stores() map[string]*retry.Breaker {
+	return map[string]*retry.Breaker{"postgres": p.Ledger.Breaker(), "redis": p.Gate.Breaker(), "kafka": p.Queue.Breaker()}
 }
 
 // Breakers gives "closed" or "open" for each store.
 func (p *Process) Breakers() map[string]string {
 	breakers := map[string]string{}
-	for store, up := range p.stores() {
-		if breakers[store] = "open"; up() {
+	for store, breaker := range p.stores() {
+		if breakers[store] = "open"; breaker.Closed() {
 			breakers[store] = "closed"
 		}
 	}
@@ -79,6 +83,13 @@ func Flag(on bool) float64 {
 		return 1
 	}
 	return 0
+}
+
+// StartAtZero makes a series for each value of the counter's one label, since Prometheus sees no rise in a first sample.
+func StartAtZero[V ~string](counter *prometheus.CounterVec, values ...V) {
+	for _, value := range values {
+		counter.WithLabelValues(string(value))
+	}
 }
 
 // report tells the fleet about this process each second, and takes it off the list when it stops.

@@ -41,6 +41,11 @@ func NewMeter(registry prometheus.Registerer, log *slog.Logger) *Meter {
 // Route wraps a handler. An error that is no refusal is logged, and the client is only told to try again.
 func (m *Meter) Route(name string, handle Handler) http.HandlerFunc {
 	ok, seconds := m.requests.WithLabelValues(name, "ok"), m.seconds.WithLabelValues(name)
+	// Prometheus sees no rise in a series' first sample, and a sale can be over within one scrape.
+	refusals := make(map[sale.Code]prometheus.Counter, len(kinds))
+	for code := range kinds {
+		refusals[code] = m.requests.WithLabelValues(name, string(code))
+	}
 	sometimes := &rate.Sometimes{Interval: time.Second}
 	return func(w http.ResponseWriter, r *http.Request) {
 		start := time.Now()
@@ -55,7 +60,7 @@ func (m *Meter) Route(name string, handle Handler) http.HandlerFunc {
 			refusal = sale.Refuse(sale.Unavailable)
 			sometimes.Do(func() { m.log.Warn("cannot answer", "route", name, "error", err) })
 		}
-		m.requests.WithLabelValues(name, string(refusal.Code)).Inc()
+		refusals[refusal.Code].Inc()
 		Refuse(w, refusal)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/retry"
 	"github.com/sluice/sluice/internal/sale"
+	"github.com/sluice/sluice/internal/service"
 )
 
 const (
@@ -56,7 +57,9 @@ func (s *sender) run(ctx context.Context) {
 	defer hangUp()
 	s.posting = posting
 	// An endpoint's series end with its sender, or every endpoint that ever was would keep some.
-	defer s.metrics.attempts.DeletePartialMatch(map[string]string{"webhook": s.endpoint.ID})
+	labels := map[string]string{"webhook": s.endpoint.ID}
+	service.StartAtZero(s.metrics.attempts.MustCurryWith(labels), "delivered", "failed", "gave_up")
+	defer s.metrics.attempts.DeletePartialMatch(labels)
 
 	var loops sync.WaitGroup
 	loops.Go(func() { retry.Every(ctx, s.log, "save a webhook's progress", lookEvery, s.progress.save) })

@@ -90,9 +90,10 @@ func (m *metrics) watch(ctx context.Context, p *service.Process) {
 	defer show(nil)
 	retry.Every(ctx, p.Log, "measure the webhooks", measureEvery, func(ctx context.Context) error {
 		all, err := Status(ctx, p)
-		if err == nil {
-			show(all)
+		if err != nil {
+			all = nil // no figure is better than a stale one
 		}
+		show(all)
 		return err
 	})
 }

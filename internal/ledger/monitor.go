@@ -1,6 +1,13 @@
 package ledger
 
-import "context"
+import (
+	"context"
+
+	"github.com/sluice/sluice/internal/retry"
+)
+
+// Breaker is for monitoring to read.
+func (l *Ledger) Breaker() *retry.Breaker { return l.breaker }
 
 // Ages are the times that monitoring reads from Postgres. Each is 0 if there is no such thing.
 type Ages struct {
