@@ -21,10 +21,9 @@ import (
 type dialer = func(ctx context.Context, network, address string) (net.Conn, error)
 
 func connect(redisURL string) (redis.UniversalClient, secure.Files, error) {
-	u, err := url.Parse(redisURL)
-	// The parsers' messages could quote the password. An @ beyond the host means that a / or ? in the password ended it.
-	if err != nil || u.Opaque != "" || u.User == nil && strings.Contains(u.Path+u.Fragment, "@") {
-		return nil, secure.Files{}, errors.New("it must look like redis://:password@host:6379, with the password percent-encoded")
+	u, err := secure.ParseURL(redisURL, "redis://:password@host:6379", "redis", "rediss", "unix")
+	if err != nil {
+		return nil, secure.Files{}, err
 	}
 	query := u.Query()
 	files, cluster := secure.TakeFiles(query), query.Get("cluster") == "true"
@@ -44,6 +43,9 @@ func connect(redisURL string) (redis.UniversalClient, secure.Files, error) {
 	}
 	u.RawQuery = query.Encode()
 	client, err := newClient(u, cluster, trust)
+	if err != nil && query.Has("password") { // a bare & in it starts an option, which go-redis would quote
+		err = errors.New("an option is unknown or has a bad value, or the password is not percent-encoded")
+	}
 	return client, files, err
 }
 

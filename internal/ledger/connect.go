@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
@@ -20,24 +21,48 @@ func parseURL(databaseURL string) (config pq.Config, files secure.Files, err err
 	if databaseURL == "" {
 		return config, files, errors.New("SLUICE_DATABASE_URL is not set: give it as " + form)
 	}
-	// The parsers' messages could quote the password. An @ beyond the host means that a / or # in the password ended it.
-	u, err := url.Parse(databaseURL)
-	if err != nil || u.Scheme != "postgres" && u.Scheme != "postgresql" || u.Opaque != "" || u.User == nil && strings.Contains(u.Path+u.Fragment, "@") {
-		return config, files, errors.New("SLUICE_DATABASE_URL must look like " + form + ", with the password percent-encoded")
-	}
-	if files = secure.TakeFiles(u.Query()); files.CA.Path == "system" {
-		files.CA.Path = ""
-	}
-	// lib/pq reads the files itself, but passes over one that is missing, and may then verify nothing.
-	if _, err = files.TLS(); err == nil {
+	if _, err = secure.ParseURL(databaseURL, form, "postgres", "postgresql"); err == nil {
 		config, err = pq.NewConfig(databaseURL)
+	}
+	if err == nil {
+		config.SSLMode = cmp.Or(config.SSLMode, pq.SSLModeVerifyFull) // its default encrypts, but believes any server
+		config.BinaryParameters = true                                // one round trip a statement, and no prepared statement for a pooler to lose
+		files, err = loadTLS(&config)
 	}
 	if err != nil {
 		return config, files, fmt.Errorf("SLUICE_DATABASE_URL: %w", err)
 	}
-	config.SSLMode = cmp.Or(config.SSLMode, pq.SSLModeVerifyFull) // its default encrypts, but believes any server
-	config.BinaryParameters = true                                // one round trip a statement, and no prepared statement for a pooler to lose
 	return config, files, nil
+}
+
+// loadTLS reads the files in place of lib/pq, which cannot read one with a byte order mark,
+// and passes over one that is missing, so that it may then verify nothing.
+func loadTLS(config *pq.Config) (secure.Files, error) {
+	files := secure.TakeFiles(url.Values{"sslrootcert": {config.SSLRootCert}, "sslcert": {config.SSLCert}, "sslkey": {config.SSLKey}})
+	if files.CA.Path == "system" {
+		files.CA.Path = ""
+	}
+	trust, err := files.TLS()
+	if err != nil || !files.Given() {
+		return files, err
+	}
+	switch mode := config.SSLMode; {
+	case mode == pq.SSLModeVerifyFull:
+		trust.ServerName = config.Host
+	case mode == pq.SSLModeVerifyCA, mode == pq.SSLModeRequire && files.CA.Path != "":
+		secure.AnyHost(trust)
+	case mode == pq.SSLModeRequire:
+		trust.InsecureSkipVerify = true
+	default:
+		return files, fmt.Errorf("it names a certificate, but sslmode=%s would do without TLS: take one of them out", mode)
+	}
+	config.SSLMode, config.SSLRootCert = pq.SSLMode("pqgo-"+rand.Text()), ""
+	if config.SSLCert != "" { // lib/pq loads the pair again, whatever it is given
+		cert, certErr := files.Cert.Read()
+		key, keyErr := files.Key.Read()
+		config.SSLInline, config.SSLCert, config.SSLKey, err = true, string(cert), string(key), errors.Join(certErr, keyErr)
+	}
+	return files, errors.Join(err, pq.RegisterTLSConfig(string(config.SSLMode), trust))
 }
 
 // explain names the setting behind an error at the start, and makes the error Permanent if Postgres said no.
@@ -48,8 +73,6 @@ func (l *Ledger) explain(err error) error {
 	case advice != "":
 	case errors.Is(err, pq.ErrSSLNotSupported):
 		advice = "add ?sslmode=disable for a server without TLS"
-	case errors.Is(err, pq.ErrSSLKeyHasWorldPermissions), errors.Is(err, pq.ErrSSLKeyUnknownOwnership):
-		advice = "only its owner may read sslkey"
 	case pqErr != nil && (pqErr.Code.Class() == "28" || pqErr.Code.Class() == "3D" || refusedByPooler(pqErr)):
 		advice = "check its user, password, database and certificate"
 	default:

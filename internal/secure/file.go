@@ -1,11 +1,15 @@
 package secure
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // A bundle of every public CA is a quarter of this.
@@ -14,13 +18,13 @@ const maxFileBytes = 1 << 20
 // File is a path, and the setting that gave it.
 type File struct{ Setting, Path string }
 
-// Line returns the file's one line, without the line end or the byte order mark that an editor may have added.
+// Line returns the file's one line, without the blanks and line ends around it.
 func (f File) Line() (string, error) {
-	content, err := f.read()
+	content, err := f.Read()
 	if err != nil {
 		return "", err
 	}
-	switch line := strings.Trim(string(content), "\r\n\ufeff"); {
+	switch line := strings.TrimSpace(string(content)); {
 	case line == "":
 		return "", fmt.Errorf("%s: the file is empty", f.Setting)
 	case strings.ContainsAny(line, "\r\n\x00"):
@@ -30,12 +34,12 @@ func (f File) Line() (string, error) {
 	}
 }
 
-// read leaves the path out of its errors, since a secret may have been put in its place.
-func (f File) read() (content []byte, err error) {
+// Read returns the file's text as UTF-8 without a byte order mark. Its errors leave out the path, since a secret may have been put in its place.
+func (f File) Read() (content []byte, err error) {
 	file, err := os.Open(f.Path)
 	if err == nil {
 		defer file.Close()
-		content, err = io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+		content, err = io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: cannot read the file: %w", f.Setting, errors.Unwrap(err))
@@ -43,5 +47,6 @@ func (f File) read() (content []byte, err error) {
 	if len(content) > maxFileBytes {
 		return nil, fmt.Errorf("%s: the file is larger than 1 MiB", f.Setting)
 	}
-	return content, nil
+	// Files that were joined, such as a bundle of CAs, keep the mark of each.
+	return bytes.ReplaceAll(content, []byte("\ufeff"), nil), nil
 }

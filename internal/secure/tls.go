@@ -29,7 +29,7 @@ func (f Files) Given() bool { return f.CA.Path+f.Cert.Path+f.Key.Path != "" }
 func (f Files) TLS() (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if f.CA.Path != "" {
-		authorities, err := f.CA.read()
+		authorities, err := f.CA.Read()
 		if err != nil {
 			return nil, err
 		}
@@ -53,8 +53,8 @@ func (f Files) pair() (pair tls.Certificate, err error) {
 	if f.Cert.Path == "" || f.Key.Path == "" {
 		return pair, fmt.Errorf("%s and %s go together, but only one is set", f.Cert.Setting, f.Key.Setting)
 	}
-	cert, certErr := f.Cert.read()
-	key, keyErr := f.Key.read()
+	cert, certErr := f.Cert.Read()
+	key, keyErr := f.Key.Read()
 	if err := errors.Join(certErr, keyErr); err != nil {
 		return pair, err
 	}
@@ -64,12 +64,27 @@ func (f Files) pair() (pair tls.Certificate, err error) {
 	return pair, nil
 }
 
+// AnyHost makes config take a trusted certificate whatever host it is for.
+func AnyHost(config *tls.Config) {
+	config.InsecureSkipVerify = true
+	config.VerifyConnection = func(state tls.ConnectionState) error {
+		options := x509.VerifyOptions{Roots: config.RootCAs, Intermediates: x509.NewCertPool()}
+		for _, cert := range state.PeerCertificates[1:] {
+			options.Intermediates.AddCert(cert)
+		}
+		_, err := state.PeerCertificates[0].Verify(options)
+		return err
+	}
+}
+
 // Advice says what to check after a handshake that waiting will not cure. It is "" for any other error.
 func (f Files) Advice(err error) string {
 	op, _ := errors.AsType[*net.OpError](err)
 	switch {
 	case errors.As(err, new(x509.HostnameError)):
 		return "the server's certificate is for another host"
+	case errors.As(err, new(x509.CertificateInvalidError)):
+		return "the server's certificate is not valid"
 	case errors.As(err, new(*tls.CertificateVerificationError)), errors.As(err, new(x509.UnknownAuthorityError)):
 		return "the server's certificate is not trusted; give its CA as " + f.CA.Setting
 	case errors.As(err, new(tls.RecordHeaderError)):
