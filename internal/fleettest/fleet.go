@@ -35,6 +35,8 @@ type Fleet struct {
 	Stores storetest.Env
 	// Env is given to every process. A later entry overrides an earlier one.
 	Env []string
+	// Programs is a folder of programs to run from now on, in place of the working tree's.
+	Programs string
 	// Admin calls the admin API with the admin token.
 	Admin *api.Client
 	// Ingest and Notifier are the first of each that was started.
@@ -120,9 +122,9 @@ func (f *Fleet) Launch(kind, logged string, env ...string) *Service {
 	s := &Service{}
 	command := local.Command{Name: kind, Ready: logged}
 	if kind == "admin" {
-		command.Path, command.Args = Binary(f.T, "sluice"), []string{"admin"}
+		command.Path, command.Args = f.binary("sluice"), []string{"admin"}
 	} else {
-		command.Path = Binary(f.T, kind)
+		command.Path = f.binary(kind)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
@@ -176,9 +178,16 @@ func (s *Service) Output() string {
 
 // Command prepares one of the programs with the fleet's settings. It is killed when the test ends.
 func (f *Fleet) Command(program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(f.T.Context(), Binary(f.T, program), args...)
+	cmd := exec.CommandContext(f.T.Context(), f.binary(program), args...)
 	cmd.Env = append(os.Environ(), f.Env...)
 	return cmd
+}
+
+func (f *Fleet) binary(name string) string {
+	if f.Programs != "" {
+		return filepath.Join(f.Programs, name)
+	}
+	return Binary(f.T, name)
 }
 
 // Run runs `sluice` and returns what it printed. If it failed, the error holds its standard error.

@@ -149,7 +149,7 @@ func (a *auditor) records(ctx context.Context) error {
 		return err
 	}
 	backlog := map[uuid.UUID]bool{}
-	if err := scanBacklog(ctx, a.p, spans, func(intents []sale.Intent) error {
+	newer, err := scanBacklog(ctx, a.p, spans, func(intents []sale.Intent) error {
 		var queued []sale.Order
 		for i := range intents {
 			if intents[i].SaleUID == a.sale.UID {
@@ -161,8 +161,12 @@ func (a *auditor) records(ctx context.Context) error {
 			a.problem("order %s waits in Kafka, but has no claim in Redis", o.OrderID)
 		}
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return err
+	}
+	if newer > 0 {
+		a.problem("%d intents in Kafka cannot be checked, as they are %v", newer, sale.ErrNewerFormat)
 	}
 	return a.p.Gate.Scan(ctx, a.sale.Ref(), func(records []gate.Record) error {
 		outcomes, err := lookUp(ctx, a.p, slices.DeleteFunc(slices.Clone(records), func(r gate.Record) bool {
@@ -181,7 +185,7 @@ func (a *auditor) records(ctx context.Context) error {
 			switch o, decided := outcomes[r.OrderID]; {
 			case contradicts(&r, &o):
 				a.problem("order %s is %s in Redis, which Postgres does not show", r.OrderID, r.Status)
-			case !decided && r.Version == 1 && !backlog[r.OrderID] && start.Sub(r.AcceptedAt) > 2*patience:
+			case !decided && newer == 0 && r.Version == 1 && !backlog[r.OrderID] && start.Sub(r.AcceptedAt) > 2*patience:
 				a.problem("order %s has a claim in Redis, but is in neither Kafka nor Postgres", r.OrderID)
 			}
 		}

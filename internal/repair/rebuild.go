@@ -3,6 +3,8 @@ package repair
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sluice/sluice/internal/gate"
@@ -38,6 +40,7 @@ func Closed(p *service.Process) (closed []sale.Ref) {
 }
 
 // Rebuild merges into Redis all that Kafka and Postgres hold of the sales, deleting nothing, and opens them.
+// A closed one stays so while there are intents that only a newer Sluice can read, since their units would be sold again.
 // It returns, by sale UID, how many intents it met in the backlog.
 func Rebuild(ctx context.Context, p *service.Process, refs ...sale.Ref) (backlog map[int64]int, err error) {
 	rebuilds, backlog, settled := make([]gate.Rebuild, len(refs)), map[int64]int{}, time.Now()
@@ -56,6 +59,10 @@ func Rebuild(ctx context.Context, p *service.Process, refs ...sale.Ref) (backlog
 	if err != nil {
 		return nil, err
 	}
+	newerFailed, err := p.Ledger.NewerCount(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, ref := range refs {
 		if err := errors.Join(mergeOutcomes(ctx, p, ref), SyncStock(ctx, p, ref)); err != nil {
 			return nil, err
@@ -64,7 +71,7 @@ func Rebuild(ctx context.Context, p *service.Process, refs ...sale.Ref) (backlog
 	if err := retry.Sleep(ctx, time.Until(settled)); err != nil {
 		return nil, err
 	}
-	if err := scanBacklog(ctx, p, spans, func(intents []sale.Intent) error {
+	newerQueued, err := scanBacklog(ctx, p, spans, func(intents []sale.Intent) error {
 		var queued []sale.Order
 		for i := range intents {
 			if _, wanted := backlog[intents[i].SaleUID]; wanted {
@@ -74,8 +81,12 @@ func Rebuild(ctx context.Context, p *service.Process, refs ...sale.Ref) (backlog
 		}
 		_, err := p.Gate.Apply(ctx, queued)
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
+	}
+	if newer := newerFailed + newerQueued; newer > 0 && slices.ContainsFunc(rebuilds, func(r gate.Rebuild) bool { return !r.Open }) {
+		return nil, fmt.Errorf("%d intents are %w, and then replay or discard those in `sluice failed list`", newer, sale.ErrNewerFormat)
 	}
 	for _, rebuild := range rebuilds {
 		err = errors.Join(err, p.Gate.Finish(ctx, rebuild))
@@ -91,25 +102,29 @@ func mergeOutcomes(ctx context.Context, p *service.Process, ref sale.Ref) error 
 }
 
 // scanBacklog visits the readable intents from the offsets committed in since up to the present ends.
-func scanBacklog(ctx context.Context, p *service.Process, since queue.Spans, visit func([]sale.Intent) error) error {
+// It returns how many it passed over for being of a newer format.
+func scanBacklog(ctx context.Context, p *service.Process, since queue.Spans, visit func([]sale.Intent) error) (newer int, err error) {
 	spans, err := p.Queue.Spans(ctx, queue.Consumers)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	for i := range spans {
 		if spans[i].Committed = spans[i].First; i < len(since) {
 			spans[i].Committed = max(spans[i].First, since[i].Committed)
 		}
 	}
-	return p.Queue.Scan(ctx, sale.Intents, spans, func(messages []queue.Message) error {
+	err = p.Queue.Scan(ctx, sale.Intents, spans, func(messages []queue.Message) error {
 		intents := make([]sale.Intent, 0, len(messages))
 		for _, m := range messages {
 			if intent, err := sale.ParseIntent(m.Value); err == nil {
 				intents = append(intents, intent)
+			} else if errors.Is(err, sale.ErrNewerFormat) {
+				newer++
 			}
 		}
 		return visit(intents)
 	})
+	return newer, err
 }
 
 // SyncStock gives Redis the stock that Postgres has.
