@@ -10,11 +10,14 @@ x-settings: &settings
   <<: *stores
   SLUICE_OPS_LISTEN: ":9090"
 
-x-service: &service
-  build: .
-  restart: unless-stopped
+x-program: &program
+  build: { context: ., args: [VERSION] }
   read_only: true
   cap_drop: [ALL]
+
+x-service: &service
+  <<: *program
+  restart: unless-stopped
   stop_grace_period: 30s
   depends_on:
     migrate: { condition: service_completed_successfully }
@@ -89,7 +92,7 @@ services:
       SLUICE_VIEWER_TOKEN:
 
   migrate:
-    build: .
+    <<: *program
     command: [sluice, migrate]
     environment: *stores
     depends_on:
@@ -124,6 +127,7 @@ services:
   kafka:
     image: apache/kafka:4.4.0
     restart: unless-stopped
+    stop_grace_period: 30s
     environment:
       KAFKA_NODE_ID: 1
       KAFKA_PROCESS_ROLES: broker,controller
@@ -134,6 +138,8 @@ services:
       KAFKA_INTER_BROKER_LISTENER_NAME: PLAINTEXT
       KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT
       KAFKA_LOG_DIRS: /var/lib/kafka/data
+      # With no replica, only the disk keeps an accepted order through a power cut.
+      KAFKA_LOG_FLUSH_INTERVAL_MESSAGES: 1
       KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
       KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: 0
