@@ -27,23 +27,6 @@ fail() {
 	exit 1
 }
 
-# Debian's packages start a system-wide server, now and at each boot. A policy file holds back the first, and
-# systemctl the second. A policy that is already there is the administrator's, and stays.
-# shellcheck disable=SC2016 # Root's shell expands these.
-apt_install='
-set -eu
-policy=/usr/sbin/policy-rc.d
-if [ ! -e $policy ]; then
-	trap "rm -f $policy" EXIT
-	trap "exit 1" HUP INT TERM
-	printf "#!/bin/sh\nexit 101\n" >$policy
-	chmod 755 $policy
-fi
-apt-get update -qq || echo "Going on with the package lists that are already here." >&2
-DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@"
-if command -v systemctl >/dev/null; then systemctl disable --quiet "$@" || true; fi
-'
-
 have_postgres && have_redis && exit 0
 
 # shellcheck disable=SC2086 # Each package is a word.
@@ -56,7 +39,7 @@ if have apt-get; then
 		sudo=sudo
 	fi
 	echo "Installing with ${sudo:+sudo and }apt:$packages"
-	$sudo sh -c "$apt_install" sh $packages || fail "$by_hand"
+	$sudo "$(dirname "$0")/apt-install.sh" --no-install-recommends $packages || fail "$by_hand"
 elif have brew; then
 	packages=$(missing postgresql@17 redis)
 	[ "$(id -u)" != 0 ] || fail "Install what is missing, as an ordinary user, with: brew install$packages"
