@@ -9,6 +9,11 @@ x-stores: &stores
 x-settings: &settings
   <<: *stores
   SLUICE_OPS_LISTEN: ":9090"
+  # A setting without a value takes the one in .env, if there is one.
+  OTEL_EXPORTER_OTLP_ENDPOINT:
+  OTEL_EXPORTER_OTLP_HEADERS:
+  OTEL_TRACES_SAMPLER:
+  OTEL_TRACES_SAMPLER_ARG:
 
 x-program: &program
   build: { context: ., args: [VERSION] }
@@ -55,7 +60,6 @@ services:
       <<: *settings
       SLUICE_LISTEN: ":8080"
       SLUICE_SECRET: ${SLUICE_SECRET:?see docs/deploy.md}
-      # A setting without a value takes the one in .env, if there is one.
       SLUICE_JWT_SECRET:
       SLUICE_JWKS_URL:
       SLUICE_JWT_ISSUER:
@@ -150,6 +154,34 @@ services:
       interval: 2s
       retries: 60
 
+  # Neither of the next two has a login, so their ports must stay on loopback.
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    profiles: [monitoring]
+    restart: unless-stopped
+    cap_drop: [ALL]
+    ports: ["127.0.0.1:9090:9090"]
+    volumes: ["./deploy/prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
+      interval: 5s
+      start_period: 1m
+
+  grafana:
+    image: grafana/grafana:12.3.1
+    profiles: [monitoring]
+    restart: unless-stopped
+    cap_drop: [ALL]
+    ports: ["127.0.0.1:3000:3000"]
+    volumes: ["./deploy/grafana:/etc/grafana:ro"]
+    depends_on:
+      prometheus: { condition: service_healthy }
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
+      interval: 5s
+      start_period: 1m
+
 volumes:
   postgres:
   kafka:
+  prometheus:
