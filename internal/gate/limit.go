@@ -24,9 +24,9 @@ type FleetLimits struct {
 	room   int
 }
 
-// FleetLimits hashes callers with the oldest secret, so that putting a new one in front resets no count.
+// FleetLimits hashes callers with the secret that signs, so a rotation starts their counts afresh once.
 func (g *Gate) FleetLimits(secrets seal.Keys) *FleetLimits {
-	return &FleetLimits{gate: g, secret: secrets[len(secrets)-1], script: limitScript, room: maxNewCallers}
+	return &FleetLimits{gate: g, secret: secrets[0], script: limitScript, room: maxNewCallers}
 }
 
 // Take asks for one turn for each caller, in order. It returns how far off each turn is, having booked

@@ -15,6 +15,10 @@ const (
 	networkPrefix = "net-"
 )
 
+// networkKey is no secret, so that no rotation frees a network from its limits and blocks. It need not be one:
+// only the client is told its device, and the stores get it hashed again.
+var networkKey = seal.NewKey([]byte("sluice"))
+
 // Device returns the login's device claim, or else the device in the signed cookie. A client with neither
 // gets the device of its network, so dropping the cookie gains it nothing. If w is not nil, Device sets
 // the cookie where it is missing or signed with an older secret.
@@ -24,8 +28,7 @@ func (v *Verifier) Device(w http.ResponseWriter, r *http.Request, login Login) s
 	}
 	device, signer := v.readCookie(r)
 	if signer == nil {
-		// The oldest secret, so that putting a new one in front changes no device.
-		device = networkPrefix + seal.Pseudonym(v.keys[len(v.keys)-1], "network", Network(v.Address(r)))
+		device = networkPrefix + seal.Pseudonym(networkKey, "network", Network(v.Address(r)))
 	}
 	if w != nil && signer != v.keys[0] {
 		v.SetDevice(w, r, device)

@@ -64,7 +64,7 @@ func TestAForgedCookieCountsAsNone(t *testing.T) {
 func TestDevicesSurviveRotation(t *testing.T) {
 	cfg := Config{Guests: true}
 	before, during, after := verifier(t, cfg, oldKey), verifier(t, cfg, newKey, oldKey), verifier(t, cfg, newKey)
-	if before.Device(nil, from(home), Login{}) != during.Device(nil, from(home), Login{}) {
+	if before.Device(nil, from(home), Login{}) != after.Device(nil, from(home), Login{}) {
 		t.Error("a new secret changed a network's device")
 	}
 	_, renewed := visit(during, home, ownCookie(before, from(home)))
@@ -84,4 +84,19 @@ func TestTheCookieFitsTheScheme(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
+}
+
+func FuzzOnlyASignedCookieNamesADevice(f *testing.F) {
+	v := verifier(f, Config{Guests: true})
+	own := ownCookie(v, from(home))
+	f.Add(own.Name + "=" + own.Value)
+	f.Add(own.Name + "=.; " + own.Name + `="` + own.Value + `2"`)
+	network, _ := visit(v, home)
+	f.Fuzz(func(t *testing.T, cookies string) {
+		r := from(home)
+		r.Header.Set("Cookie", cookies)
+		if got := v.Device(nil, r, Login{}); got != network && (got != "own-1" || !strings.Contains(cookies, own.Value)) {
+			t.Errorf("got %q", got)
+		}
+	})
 }
