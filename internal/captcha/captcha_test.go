@@ -195,3 +195,17 @@ func TestOneSolutionEarnsOneDevice(t *testing.T) {
 	}
 	wantRefusal(t, "a wrong answer", errOf(maker.CheckDevice(c.ID, answer+"1")))
 }
+
+func FuzzOnlyTheRightAnswerPasses(f *testing.F) {
+	// A challenge is random and expires, so the input is a change to a fresh one.
+	f.Add(uint8(0), "", "")
+	f.Add(uint8(4), "\r\n\r\n", " ０")
+	f.Fuzz(func(t *testing.T, cut uint8, tail, extra string) {
+		p := maker.newPuzzle(scopeOf(pictureSale, "ann"))
+		id := p.id[:max(0, len(p.id)-int(cut))] + tail
+		attempt, err := maker.Check(pictureSale, "ann", id, p.digits()+extra)
+		if genuine := id == p.id; genuine != (err == nil) || attempt.Passed != (genuine && strings.TrimSpace(extra) == "") {
+			t.Errorf("%q for %q: got %+v, %v", id, p.id, attempt, err)
+		}
+	})
+}

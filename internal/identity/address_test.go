@@ -62,3 +62,18 @@ func TestNetwork(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAClientCannotChooseItsAddress(f *testing.F) {
+	for _, seed := range []string{"", "198.51.100.1", "10.0.0.2, unknown", "[fe80::1%eth0]:80,,"} {
+		f.Add(seed)
+	}
+	v := verifier(f, Config{Guests: true, TrustedProxies: []string{"10.0.0.0/8"}})
+	f.Fuzz(func(t *testing.T, written string) {
+		if got := v.Address(from("10.0.0.1:1", written+", 203.0.113.9")); got.String() != "203.0.113.9" {
+			t.Errorf("behind a proxy, got %s", got)
+		}
+		if got := v.Address(from("10.0.0.1:1", written)); !got.IsValid() || got.Is4In6() || got.Zone() != "" {
+			t.Errorf("as the proxy's own word, got %s", got)
+		}
+	})
+}
