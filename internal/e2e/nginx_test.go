@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,27 +33,17 @@ func findNginx(t testing.TB) string {
 func startNginx(f *fleettest.Fleet, second *fleettest.Service, changes ...string) *fleettest.Service {
 	t, dir := f.T, f.T.TempDir()
 	shipped, err := os.ReadFile(filepath.Join(fleettest.Root(), "deploy", "nginx.conf"))
-	me, userErr := user.Current()
-	if err != nil || userErr != nil {
-		t.Fatal(err, userErr)
-	}
-	own := "http {"
-	for _, kind := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
-		own += fmt.Sprintf(" %s_temp_path %s/%[1]s;", kind, dir)
-	}
-	globals := "daemon off; master_process off; pid " + dir + "/pid;"
-	if me.Uid == "0" {
-		globals += " user root;"
+	if err != nil {
+		t.Fatal(err)
 	}
 	host := func(s *fleettest.Service) string { return strings.TrimPrefix(s.URL, "http://") }
 	proxy := &fleettest.Service{}
 	if err := local.RetryPorts(func() error {
 		listen := local.Loopback(local.FreePort())
 		proxy.URL = "http://" + listen
-		pairs := append([]string{
+		pairs := slices.Concat(fleettest.NginxIn(dir), []string{
 			"listen 80", "listen " + listen, "127.0.0.1:8080", host(f.Ingest), "127.0.0.1:8090", host(second), "127.0.0.1:8082", host(f.Notifier),
-			"/var/cache/nginx/sluice", dir + "/cache", "http {", own, "events {", "error_log stderr notice; events {",
-		}, changes...)
+		}, changes)
 		for i := 0; i < len(pairs); i += 2 {
 			if !strings.Contains(string(shipped), pairs[i]) {
 				t.Fatalf("deploy/nginx.conf no longer holds %q", pairs[i])
@@ -69,7 +59,7 @@ func startNginx(f *fleettest.Fleet, second *fleettest.Service, changes ...string
 		}
 		proxy.Process, err = local.StartProcess(t.Context(), local.Command{
 			Name: "nginx", Path: findNginx(t), Log: filepath.Join(dir, "log"), Ready: "nginx/",
-			Args: []string{"-e", "stderr", "-p", dir, "-c", filepath.Join(dir, "nginx.conf"), "-g", globals},
+			Args: []string{"-e", "stderr", "-p", dir, "-c", filepath.Join(dir, "nginx.conf"), "-g", "daemon off;"},
 		})
 		return err
 	}); err != nil {
