@@ -11,7 +11,7 @@ FUZZTIME ?= 20000x
 # Without paths in the build, every clone shares one build cache.
 export GOFLAGS += -trimpath -buildvcs=false
 
-.PHONY: help build dist stores run test test-kafka test-browser test-deploy chaos fuzz bench lint vulncheck settings
+.PHONY: help build dist stores run test test-kafka test-browser test-deploy chaos fuzz bench lint vulncheck samples settings
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
@@ -58,6 +58,9 @@ lint: ## Run golangci-lint and go vet
 
 vulncheck: ## Look for known vulnerabilities, if their database can be reached
 	@scripts/vulncheck.sh ./cmd/...
+
+samples: stores ## Keep samples of what this version stores, which every later one must open (needs pg_dump)
+	$(TEST) -run TestWriteSamples ./internal/samples -write $(ARGS)
 
 settings: stores ## Rewrite docs/settings.md from the programs' flags
 	$(TEST) -run TestTheSettingsPageIsCurrent ./internal/e2e -update
