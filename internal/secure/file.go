@@ -1,7 +1,6 @@
 package secure
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -27,14 +26,15 @@ func (f File) Line() (string, error) {
 	switch line := strings.TrimSpace(string(content)); {
 	case line == "":
 		return "", fmt.Errorf("%s: the file is empty", f.Setting)
-	case strings.ContainsAny(line, "\r\n\x00"):
+	case strings.ContainsAny(line, "\n\x00"):
 		return "", fmt.Errorf("%s: the file must hold one line of UTF-8 text", f.Setting)
 	default:
 		return line, nil
 	}
 }
 
-// Read returns the file's text as UTF-8 without a byte order mark. Its errors leave out the path, since a secret may have been put in its place.
+// Read returns the file's text as UTF-8 with plain line ends and no byte order mark.
+// Its errors leave out the path, since a secret may have been put in its place.
 func (f File) Read() (content []byte, err error) {
 	file, err := os.Open(f.Path)
 	if err == nil {
@@ -48,5 +48,5 @@ func (f File) Read() (content []byte, err error) {
 		return nil, fmt.Errorf("%s: the file is larger than 1 MiB", f.Setting)
 	}
 	// Files that were joined, such as a bundle of CAs, keep the mark of each.
-	return bytes.ReplaceAll(content, []byte("\ufeff"), nil), nil
+	return []byte(strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(string(content))), nil
 }

@@ -17,6 +17,7 @@ func TestASecretIsTheSameHoweverItWasSaved(t *testing.T) {
 		"\ufeff" + secret + "\r\n\r\n": secret,
 		"\xff\xfep\x00\xe4\x00 \x00\xdf\x00\r\x00\n\x00": secret, // PowerShell's
 		"\ufeff\n":                          "X_FILE: the file is empty",
+		"one\rtwo":                          "X_FILE: the file must hold one line of UTF-8 text",
 		"one\ntwo\n":                        "X_FILE: the file must hold one line of UTF-8 text",
 		"p\x00w\x00":                        "X_FILE: the file must hold one line of UTF-8 text",
 		strings.Repeat("x", maxFileBytes+1): "X_FILE: the file is larger than 1 MiB",
