@@ -32,10 +32,13 @@ func TestManagedRedis(t *testing.T) {
 				Rules:         strings.ReplaceAll(documented(t, `ACL SETUSER sluice on >PASSWORD (.*)`), "sluice:", stores.Prefix+":"),
 				SentinelRules: documented(t, "`(.*)` \\| The sentinels'"),
 			}
-			if kind == "Cluster" {
-				access.Rules += " " + documented(t, "`(.*)` \\| Cluster")
+			if row := map[string]string{"Cluster": "Cluster", "Sentinel": "A URL with a database"}[kind]; row != "" {
+				access.Rules += " " + documented(t, "`(.*)` \\| "+row)
 			}
 			redis := start(access, t)
+			if kind == "Sentinel" {
+				redis.URL = strings.Replace(redis.URL, "?", "/1?", 1)
+			}
 			f := fleettest.New(t, stores, "SLUICE_REDIS_URL="+redis.URL)
 			sellsThrough(f)
 			usesTheRestOfRedis(f)
