@@ -48,7 +48,7 @@ func (m *Maker) Draw(s *sale.Sale, shopper string, reveal bool) (Challenge, erro
 	if s.Captcha == sale.CaptchaPow {
 		return p.work(saleWork)
 	}
-	return p.picture(reveal)
+	return p.picture(reveal), nil
 }
 
 // Check judges an answer. It refuses a challenge that is forged, expired, or made for another kind, shopper or sale.

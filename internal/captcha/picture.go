@@ -4,42 +4,25 @@ import (
 	"bytes"
 	"encoding/base64"
 	"fmt"
-	"image/color"
-	"image/png"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/dchest/captcha"
 
 	"github.com/sluice/sluice/internal/sale"
 )
 
-// Drawing costs by the pixel. This is the library's usual 240 by 80 with less margin: any lower, and the digits crowd.
-const (
-	width  = 200
-	height = 75
+const answers = 1_000_000 // six digits
 
-	answers = 1_000_000 // six digits
-)
-
-var pngEncoder = png.Encoder{CompressionLevel: png.BestSpeed, BufferPool: new(encoderPool)}
-
-func (p puzzle) picture(reveal bool) (Challenge, error) {
-	picture := captcha.NewImage(p.id, p.digitValues(), width, height)
-	picture.Palette[0] = color.White // the library's ground is transparent, which hides dark digits on a dark page
-	var file bytes.Buffer
-	if err := pngEncoder.Encode(&file, picture.Paletted); err != nil {
-		return Challenge{}, fmt.Errorf("encode a captcha's picture: %w", err)
-	}
+func (p puzzle) picture(reveal bool) Challenge {
 	c := Challenge{
 		ID: p.id, Kind: sale.CaptchaImage, ExpiresAt: p.expiresAt,
-		Image: "data:image/png;base64," + base64.StdEncoding.EncodeToString(file.Bytes()),
+		Image: "data:image/png;base64," + base64.StdEncoding.EncodeToString(sketch(p.digitValues()).png()),
 	}
 	if reveal {
 		c.Answer = p.digits()
 	}
-	return c, nil
+	return c
 }
 
 // Audio speaks a picture's digits, as a WAV file: in Chinese if lang starts with "zh", or else in English.
@@ -74,13 +57,3 @@ func (p puzzle) digitValues() []byte {
 	}
 	return values
 }
-
-// encoderPool keeps compressors, each of which takes over a megabyte to make.
-type encoderPool struct{ pool sync.Pool }
-
-func (p *encoderPool) Get() *png.EncoderBuffer {
-	buffer, _ := p.pool.Get().(*png.EncoderBuffer) // nil tells the encoder to make one
-	return buffer
-}
-
-func (p *encoderPool) Put(buffer *png.EncoderBuffer) { p.pool.Put(buffer) }
