@@ -41,6 +41,7 @@ type server struct {
 	shedder *shed.Shedder
 	blocks  blocks
 	tallies tallies
+	views   views
 
 	entries  *batch.Batcher[*catalog.Listing, *entry]
 	asks     *batch.Batcher[*catalog.Listing, *ask]

@@ -1,12 +1,13 @@
 package ingest
 
 import (
-	"net/http"
+	"encoding/json"
+	"sync/atomic"
 	"time"
 
+	"github.com/sluice/sluice/internal/catalog"
 	"github.com/sluice/sluice/internal/sale"
 	"github.com/sluice/sluice/internal/shed"
-	"github.com/sluice/sluice/internal/web"
 )
 
 // saleView is the same for every shopper, so that a CDN can share it.
@@ -41,15 +42,54 @@ type saleView struct {
 	Audio   bool      `json:"audio"`
 }
 
-var shareForASecond = []string{"public, max-age=1"}
+var shareForASecond, jsonType = []string{"public, max-age=1"}, []string{"application/json"}
+
+// A crowd shares one encoding of a view, which is dear for a sale of many variants. Only its clock can be behind, by this much.
+const viewClock = 10 * time.Millisecond
+
+// moment is all that a view is made from.
+type moment struct {
+	sale  *catalog.Listing
+	stock *catalog.Stock
+	rules *sale.Rules
+	state sale.State
+	tick  int64
+}
+
+type encodedView struct {
+	moment
+	body []byte
+}
+
+// views holds the latest view of a few sales, each in the slot of its UID.
+type views [64]atomic.Pointer[encodedView]
 
 func (s *server) getSale(v *visit) error {
 	if err := s.enter(v, sale.RouteSale, shed.Poll); err != nil {
 		return err
 	}
-	l, rules, now := v.sale, s.Catalog.Rules(), time.Now()
+	now := time.Now()
+	at := moment{v.sale, v.sale.Stock(), s.Catalog.Rules(), v.sale.State(now), now.UnixNano() / int64(viewClock)}
+	slot := &s.views[v.sale.UID%int64(len(s.views))]
+	view := slot.Load()
+	if view == nil || view.moment != at {
+		body, err := json.Marshal(s.viewOf(at, now))
+		if err != nil {
+			return err
+		}
+		view = &encodedView{at, append(body, '\n')}
+		slot.Store(view)
+	}
+	header := v.w.Header()
+	header["Cache-Control"], header["Content-Type"] = shareForASecond, jsonType
+	_, _ = v.w.Write(view.body)
+	return nil
+}
+
+func (s *server) viewOf(at moment, now time.Time) *saleView {
+	l, rules := at.sale, at.rules
 	view := saleView{
-		ID: l.ID, Title: l.Title, Price: l.Price, Currency: l.Currency, State: l.State(now),
+		ID: l.ID, Title: l.Title, Price: l.Price, Currency: l.Currency, State: at.state,
 		Variants: make(sale.Units, len(l.Variants)), StartsAt: l.StartsAt, EndsAt: l.EndsAt, Now: now.UTC(),
 		Captcha: l.Captcha, Admission: l.Admission, PerShopper: l.PerShopper, PerDevice: l.PerDevice,
 		PayWithin: int(l.PayWithin.Std().Seconds()),
@@ -60,9 +100,9 @@ func (s *server) getSale(v *visit) error {
 		view.Message = rules.Message
 	}
 	if l.Admission == sale.Fair {
-		view.LineEpoch = l.Stock().Epoch
+		view.LineEpoch = at.stock.Epoch
 	}
-	left := l.Stock().Left
+	left := at.stock.Left
 	switch {
 	case l.Archived:
 		left = nil
@@ -75,6 +115,5 @@ func (s *server) getSale(v *visit) error {
 	for variant := range l.Variants {
 		view.Variants[variant] = left[variant]
 	}
-	v.w.Header()["Cache-Control"] = shareForASecond
-	return web.JSON(v.w, http.StatusOK, &view)
+	return &view
 }
