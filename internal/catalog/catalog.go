@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// RefreshEvery is how often Refresh and Recount should be called.
+	// RefreshEvery is how often Refresh and Follow should be called.
 	RefreshEvery = 100 * time.Millisecond
 	// A request for an unknown sale waits this long for a fresh look, and such looks are this far apart.
 	missWait  = 500 * time.Millisecond
@@ -36,6 +36,8 @@ type Catalog struct {
 	refreshing sync.Mutex
 	watchers   []func(*sale.Rules)
 	misses     singleflight.Group
+	// followedAll is when Follow, which has one caller, last looked at every sale.
+	followedAll time.Time
 }
 
 // A snapshot is never changed, so readers need no lock.
@@ -109,11 +111,11 @@ func (c *Catalog) Refresh(ctx context.Context) error {
 // Sale finds a sale by its id. It is not_found only if Postgres just said so.
 func (c *Catalog) Sale(id string) (*Listing, error) {
 	if l := c.current.Load().byID[id]; l != nil {
-		return l, nil
+		return l.ask(), nil
 	}
 	sure := sale.CheckID("sale", id) != nil || c.lookAgain()
 	if l := c.current.Load().byID[id]; l != nil {
-		return l, nil
+		return l.ask(), nil
 	}
 	if !sure {
 		return nil, sale.Refuse(sale.Unavailable)
@@ -124,11 +126,11 @@ func (c *Catalog) Sale(id string) (*Listing, error) {
 // SaleOf finds the sale that a signed ticket names. It is not_found only if Postgres just said so.
 func (c *Catalog) SaleOf(uid int64) (*Listing, error) {
 	if l := c.current.Load().byUID[uid]; l != nil {
-		return l, nil
+		return l.ask(), nil
 	}
 	sure := c.lookAgain()
 	if l := c.current.Load().byUID[uid]; l != nil {
-		return l, nil
+		return l.ask(), nil
 	}
 	if !sure {
 		return nil, sale.Refuse(sale.Unavailable)

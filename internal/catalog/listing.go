@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"math"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -11,8 +12,13 @@ import (
 	"github.com/sluice/sluice/internal/seal"
 )
 
-// What an uncapped drain is taken to write in a second, for estimates only.
-const uncappedRate = 20_000
+const (
+	// What an uncapped drain is taken to write in a second, for estimates only.
+	uncappedRate = 20_000
+	// Quiet sales wait this long for each sale that there is, so up to a hundred are all read at every step.
+	quietPerSale = RefreshEvery / 100
+	quietAtMost  = time.Second
+)
 
 // Listing is a sale with its latest counts.
 type Listing struct {
@@ -21,6 +27,8 @@ type Listing struct {
 	SaltKey *seal.Key
 	// stock outlives the listing, which is replaced whenever the sale's terms change.
 	stock *atomic.Pointer[Stock]
+	// asked is set by a request, and cleared by Follow.
+	asked atomic.Bool
 }
 
 // Stock is a sale's counts, with what every request would otherwise work out again.
@@ -64,15 +72,42 @@ func (c *Catalog) Fresh(ctx context.Context, s *sale.Sale) *Listing {
 	return l
 }
 
+// Follow is Recount, but among many sales it looks at the quiet ones only now and then.
+func (c *Catalog) Follow(ctx context.Context) error {
+	live, now := c.Live(), time.Now()
+	if now.Sub(c.followedAll) >= min(time.Duration(len(live))*quietPerSale, quietAtMost) {
+		c.followedAll = now
+		return c.recount(ctx, live, live)
+	}
+	return c.recount(ctx, live, slices.DeleteFunc(slices.Clone(live), func(l *Listing) bool { return l.quiet(now) }))
+}
+
+// quiet reports whether nobody asks for the sale, and old counts would turn nobody away who did.
+func (l *Listing) quiet(now time.Time) bool {
+	stock := l.Stock()
+	return !l.asked.Swap(false) && stock.Ready && stock.Queued == 0 && l.State(now) != sale.StateSoldOut
+}
+
+func (l *Listing) ask() *Listing {
+	if !l.asked.Load() { // a write by every request would pass the cache line from core to core
+		l.asked.Store(true)
+	}
+	return l
+}
+
 // Recount reads from Redis the counts that changed.
 func (c *Catalog) Recount(ctx context.Context) error {
 	live := c.Live()
-	changed, err := c.gate.Changed(ctx, refs(live))
+	return c.recount(ctx, live, live)
+}
+
+func (c *Catalog) recount(ctx context.Context, live, some []*Listing) error {
+	changed, err := c.gate.Changed(ctx, refs(some))
 	if err != nil {
 		return err
 	}
 	var stale []*Listing
-	for i, l := range live {
+	for i, l := range some {
 		if l.Stock().Changed != changed[i] {
 			stale = append(stale, l)
 		}

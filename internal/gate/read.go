@@ -2,11 +2,8 @@ package gate
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
-
-	"github.com/redis/go-redis/v9"
 
 	"github.com/sluice/sluice/internal/sale"
 )
@@ -44,19 +41,30 @@ func (g *Gate) Lacks(ctx context.Context, ref sale.Ref, ticket string) (bool, er
 	return err == nil && number(result[0]) == 0, err
 }
 
-// RecordsOf returns the shopper's hundred newest orders in the sale, oldest first.
-func (g *Gate) RecordsOf(ctx context.Context, ref sale.Ref, shopper string) ([]Record, error) {
-	var entry string
-	err := g.call(ctx, func(ctx context.Context) (err error) {
-		entry, err = g.client.HGet(ctx, g.key(ref, "shoppers"), shopper).Result()
+// RecordsOf returns each shopper's hundred newest orders in the sale, oldest first.
+func (g *Gate) RecordsOf(ctx context.Context, ref sale.Ref, shoppers ...string) ([][]Record, error) {
+	var entries []any
+	if err := g.call(ctx, func(ctx context.Context) (err error) {
+		entries, err = g.client.HMGet(ctx, g.key(ref, "shoppers"), shoppers...).Result()
 		return err
-	})
-	if err != nil && !errors.Is(err, redis.Nil) {
+	}); err != nil {
 		return nil, err
 	}
-	_, tickets, _ := strings.Cut(entry, "\t")
-	records, err := g.Records(ctx, ref, splitTickets(tickets))
-	return slices.DeleteFunc(records, func(r Record) bool { return r.Version == 0 }), err
+	tickets := make([][]string, len(entries))
+	for i, entry := range entries {
+		_, joined, _ := strings.Cut(text(entry), "\t")
+		tickets[i] = splitTickets(joined)
+	}
+	rest, err := g.Records(ctx, ref, slices.Concat(tickets...))
+	if err != nil {
+		return nil, err
+	}
+	records := make([][]Record, len(entries))
+	for i := range records {
+		n := len(tickets[i])
+		records[i], rest = slices.DeleteFunc(rest[:n:n], func(r Record) bool { return r.Version == 0 }), rest[n:]
+	}
+	return records, nil
 }
 
 // Scan passes all of the sale's records to visit, a page at a time. A record may come twice.

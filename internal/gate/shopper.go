@@ -26,7 +26,7 @@ func (g *Gate) Queued(ctx context.Context, refs []sale.Ref, shopper string) (que
 		if err != nil {
 			return nil, err
 		}
-		for _, r := range records {
+		for _, r := range records[0] {
 			if r.Status == sale.Queued {
 				queued = append(queued, r.Order)
 			}

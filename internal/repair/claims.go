@@ -28,7 +28,7 @@ func (l *Loops) settleClaims(ctx context.Context) error {
 		l.passed = append(l.passed, sale.Place{Partition: span.Partition, Offset: span.Committed})
 	}
 	for _, listing := range l.p.Catalog.Live() {
-		if changed := listing.Stock().Changed; listing.Stock().Queued > 0 || time.Since(time.UnixMicro(changed)) < time.Minute {
+		if stock := listing.Stock(); stock.Queued > 0 || stock.Accepted > 0 && time.Since(time.UnixMicro(stock.Changed)) < time.Minute {
 			err = errors.Join(err, l.settleSale(ctx, listing.Ref(), passed))
 		}
 	}

@@ -3,9 +3,11 @@ package repair
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"time"
 
+	"github.com/sluice/sluice/internal/catalog"
 	"github.com/sluice/sluice/internal/gate"
 	"github.com/sluice/sluice/internal/ledger"
 	"github.com/sluice/sluice/internal/queue"
@@ -13,8 +15,12 @@ import (
 	"github.com/sluice/sluice/internal/service"
 )
 
-// Counts differ for a moment whenever an event is on its way. A difference that stands still for this long is real.
-const doubtFor = patience + time.Second
+const (
+	// Counts differ for a moment whenever an event is on its way. A difference that stands still for this long is real.
+	doubtFor = patience + time.Second
+	// Of the sales that look right in the catalog, each round draws about this many to check in Redis.
+	pulsesARound = 100
+)
 
 type doubt struct {
 	redis    gate.Pulse
@@ -32,9 +38,17 @@ func (l *Loops) compareCounts(ctx context.Context) error {
 	spans, err := l.p.Queue.Spans(ctx, queue.Consumers)
 	drained := err == nil && spans.Lag() == 0
 	doubts := map[int64]*doubt{}
-	for _, listing := range l.p.Catalog.Live() {
+	live := l.p.Catalog.Live()
+	turns := max(1, len(live)/pulsesARound)
+	if len(Closed(l.p)) > 0 {
+		turns = 1 // one closed sale may mean a failover, which closes them all
+	}
+	for _, listing := range live {
 		ref := listing.Ref()
 		postgres, known := totals[ref.UID]
+		if rand.N(turns) != 0 && l.doubts[ref.UID] == nil && agree(listing.Stock(), postgres) {
+			continue
+		}
 		// This also closes a sale that was idle through a failover.
 		redis, pulseErr := l.p.Gate.Pulse(ctx, ref)
 		if pulseErr != nil || !known || !redis.Ready {
@@ -63,6 +77,10 @@ func (l *Loops) compareCounts(ctx context.Context) error {
 	}
 	l.doubts = doubts
 	return err
+}
+
+func agree(redis *catalog.Stock, postgres ledger.Totals) bool {
+	return redis.Queued == 0 && redis.Stock.Total() == postgres.Stock && redis.Sold.Total() == postgres.Sold && redis.Failed == postgres.Failed
 }
 
 // Mend does all that can be done for one sale: a rebuild, then claims that are in no queue, then the counters.

@@ -65,7 +65,7 @@ func (p *Process) connect(ctx context.Context) error {
 	}
 	p.Catalog.OnRules(func(rules *sale.Rules) { p.Ledger.SetPool(rules.DatabasePool) })
 	p.Every("read the sales", catalog.RefreshEvery, p.Catalog.Refresh)
-	p.Every("read the counts", catalog.RefreshEvery, p.Catalog.Recount)
+	p.Every("read the counts", catalog.RefreshEvery, p.Catalog.Follow)
 	p.Every("reach Kafka", probeEvery, p.Queue.Probe)
 	p.Go(p.report)
 	return nil

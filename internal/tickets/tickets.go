@@ -29,6 +29,7 @@ type Finder struct {
 	p        *service.Process
 	keys     seal.Keys
 	reads    *batch.Batcher[sale.Ref, *read]
+	lists    *batch.Batcher[sale.Ref, *list]
 	fallback *rate.Limiter
 }
 
@@ -37,10 +38,17 @@ type read struct {
 	record gate.Record
 }
 
+type list struct {
+	shopper string
+	records []gate.Record
+	err     error
+}
+
 // NewFinder makes a Finder.
 func NewFinder(p *service.Process, keys seal.Keys) *Finder {
 	f := &Finder{p: p, keys: keys, fallback: rate.NewLimiter(fallbackRate, fallbackRate)}
 	f.reads = batch.New(gate.MaxBatch, 2, f.read)
+	f.lists = batch.New(gate.MaxBatch, 2, f.list)
 	return f
 }
 
@@ -88,11 +96,14 @@ func (f *Finder) Of(ctx context.Context, listing *catalog.Listing, shopper strin
 	if !listing.Stock().Ready {
 		return nil, sale.Refuse(sale.Unavailable)
 	}
-	records, err := f.p.Gate.RecordsOf(ctx, listing.Ref(), shopper)
-	for i := range records {
-		tickets = append(tickets, f.p.Catalog.Ticket(listing, &records[i]))
+	l := &list{shopper: shopper}
+	if !f.lists.Do(listing.Ref(), l, maxWaiting) {
+		return nil, sale.Refuse(sale.Busy)
 	}
-	return tickets, err
+	for i := range l.records {
+		tickets = append(tickets, f.p.Catalog.Ticket(listing, &l.records[i]))
+	}
+	return tickets, l.err
 }
 
 func (f *Finder) askPostgres(ctx context.Context, ask func(context.Context) ([]sale.Order, error)) ([]sale.Order, error) {
@@ -113,5 +124,18 @@ func (f *Finder) read(ref sale.Ref, reads []*read) {
 	records, _ := f.p.Gate.Records(context.Background(), ref, tickets)
 	for i := range records {
 		reads[i].record = records[i]
+	}
+}
+
+func (f *Finder) list(ref sale.Ref, lists []*list) {
+	shoppers := make([]string, len(lists))
+	for i, l := range lists {
+		shoppers[i] = l.shopper
+	}
+	records, err := f.p.Gate.RecordsOf(context.Background(), ref, shoppers...)
+	for i, l := range lists {
+		if l.err = err; err == nil {
+			l.records = records[i]
+		}
 	}
 }
