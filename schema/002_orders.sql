@@ -85,7 +85,7 @@ END $$;
 -- +goose StatementBegin
 CREATE FUNCTION count_orders() RETURNS trigger LANGUAGE plpgsql
 -- A plan that was made while orders was empty would go on scanning all of it.
-SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
+SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     IF TG_OP = 'INSERT' THEN
         PERFORM move_stock(array_agg(sale_uid), array_agg(variant), array_agg(n)) FROM (

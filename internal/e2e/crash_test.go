@@ -145,7 +145,7 @@ func TestAStreamOutlivesTheServersTimeouts(t *testing.T) {
 	stream := f.Stream(nil, ticket)
 	equal(t, "the first event", (<-stream).Status, sale.Queued)
 
-	server := web.NewServer(nil, nil, slog.New(slog.DiscardHandler))
+	server := web.NewServer(nil, slog.New(slog.DiscardHandler))
 	time.Sleep(max(server.ReadTimeout, server.WriteTimeout) + time.Second)
 	f.Start("consumer")
 	var last sale.Ticket

@@ -155,13 +155,13 @@ func (s *server) place(l *catalog.Listing, orders []*order) {
 	s.receipts.Go(l.Ref(), gate.Receipt{Batch: batch, Place: place}, s.Catalog.Rules().MaxQueue)
 }
 
-// Nobody waits for a receipt, so under load they gather for this long and share a call.
+// Nobody waits for a receipt, so it lets its orders go first, and the next receipts gather meanwhile.
 const receiptsGather = 20 * time.Millisecond
 
 // markSent may fail: that only makes repair publish a duplicate.
 func (s *server) markSent(ref sale.Ref, receipts []gate.Receipt) {
-	_ = s.Gate.MarkSent(context.Background(), ref, receipts)
 	time.Sleep(receiptsGather)
+	_ = s.Gate.MarkSent(context.Background(), ref, receipts)
 }
 
 func unknown(token seal.Token, cause error) error {

@@ -53,7 +53,7 @@ func (l *Ledger) ImportBlocks(ctx context.Context, who string, blocks []sale.Blo
 	slices.SortFunc(blocks, func(a, b sale.Block) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), strings.Compare(a.Value, b.Value))
 	})
-	return l.transactLong(ctx, "", inBlockBatch(func(ctx context.Context, tx *sqlx.Tx, batch int64) error {
+	return l.begin(ctx, afterPreamble(inBlockBatch(func(ctx context.Context, tx *sqlx.Tx, batch int64) error {
 		var alone bool
 		if err := tx.GetContext(ctx, &alone, `SELECT pg_try_advisory_xact_lock('blocks'::regclass::oid::bigint)`); err != nil {
 			return err
@@ -67,7 +67,7 @@ func (l *Ledger) ImportBlocks(ctx context.Context, who string, blocks []sale.Blo
 			}
 		}
 		return logChange(ctx, tx, who, "block.import", "blocks", nil, map[string]int{"blocks": len(blocks)})
-	}))
+	})))
 }
 
 // ErrImporting refuses a second import, which could only wait for the first one's rows.

@@ -67,7 +67,10 @@ func (l *Ledger) Discard(ctx context.Context, who string, filter *sale.FailedFil
 
 // resolve is a compare-and-set from failed, so of two operators who pick one order only the first has it.
 func (l *Ledger) resolve(ctx context.Context, who, action string, filter *sale.FailedFilter, limit int, to sale.Status, reason string) (step sale.FailedStep, owed []Outgoing, err error) {
-	err = l.transactWith(ctx, byIndex+`; SET LOCAL enable_sort = off`, func(ctx context.Context, tx *sqlx.Tx) error {
+	err = l.transact(ctx, func(ctx context.Context, tx *sqlx.Tx) error {
+		if _, err := tx.ExecContext(ctx, byIndex+`; SET LOCAL enable_sort = off`); err != nil {
+			return err
+		}
 		var rows []failedRow
 		if err := tx.SelectContext(ctx, &rows, `
 			SELECT id, ticket, CASE WHEN ticket = '' THEN raw END AS raw FROM unfilled

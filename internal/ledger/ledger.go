@@ -33,8 +33,8 @@ type Ledger struct {
 	config  pq.Config
 	files   secure.Files
 	breaker *retry.Breaker
-	// wary is set while Postgres refuses some order of each batch.
-	wary atomic.Bool
+	// expect is what Write expects of the next batch.
+	expect atomic.Int32
 }
 
 // Open prepares a pool without waiting for Postgres. Postgres shows its connections under name.
@@ -97,28 +97,33 @@ const preamble = `
 
 // byIndex is for transactions that touch a batch of rows by id. A sale fills its tables faster than
 // their statistics follow, and the planner would then read a whole table for each batch.
-const byIndex = `; SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off`
+const byIndex = `SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off`
 
-// transact runs work in one transaction. After an error from the commit, it may have committed all the same.
-func (l *Ledger) transact(ctx context.Context, work func(context.Context, *sqlx.Tx) error) error {
-	return l.transactWith(ctx, "", work)
+// work is the body of a transaction.
+type work func(context.Context, *sqlx.Tx) error
+
+// transact runs do in one transaction. After an error from the commit, it may have committed all the same.
+func (l *Ledger) transact(ctx context.Context, do work) error {
+	return l.breaker.Do(ctx, func(ctx context.Context) error { return l.begin(ctx, afterPreamble(do)) })
 }
 
-func (l *Ledger) transactWith(ctx context.Context, settings string, work func(context.Context, *sqlx.Tx) error) error {
-	return l.breaker.Do(ctx, func(ctx context.Context) error { return l.transactLong(ctx, settings, work) })
+func afterPreamble(do work) work {
+	return func(ctx context.Context, tx *sqlx.Tx) error {
+		if _, err := tx.ExecContext(ctx, preamble); err != nil {
+			return err
+		}
+		return do(ctx, tx)
+	}
 }
 
-// transactLong is transact with a timeout on each statement only.
-func (l *Ledger) transactLong(ctx context.Context, settings string, work func(context.Context, *sqlx.Tx) error) error {
+// begin is a transaction without the breaker's timeout. do must send the preamble.
+func (l *Ledger) begin(ctx context.Context, do work) error {
 	tx, err := l.db.BeginTxx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 	if err != nil {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // a no-op after the commit, and an ended connection rolls back too
-	if _, err := tx.ExecContext(ctx, preamble+settings); err != nil {
-		return err
-	}
-	if err := work(ctx, tx); err != nil {
+	if err := do(ctx, tx); err != nil {
 		return err
 	}
 	return tx.Commit()

@@ -9,7 +9,6 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jmoiron/sqlx"
-	"github.com/lib/pq"
 
 	"github.com/sluice/sluice/internal/sale"
 )
@@ -44,7 +43,7 @@ func (l *Ledger) amend(ctx context.Context, amendments []*Amendment, waiting str
 	if err == nil {
 		return []Outgoing{owed}
 	}
-	if refusal, ok := errors.AsType[*pq.Error](err); ok && ordersFault(refusal) && len(amendments) > 1 {
+	if refusal(err) != nil && len(amendments) > 1 {
 		half := len(amendments) / 2
 		return append(l.amend(ctx, amendments[:half], waiting), l.amend(ctx, amendments[half:], waiting)...)
 	}
@@ -61,7 +60,7 @@ func takeSteps(ctx context.Context, tx *sqlx.Tx, amendments []*Amendment, waitin
 	}
 	var rows []sale.Order
 	if err := tx.SelectContext(ctx, &rows, `SELECT `+orderColumns+` FROM orders WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE `+waiting,
-		idArray(column(amendments, func(a *Amendment) uuid.UUID { return a.ID }))); err != nil {
+		uuids(amendments, func(a *Amendment) uuid.UUID { return a.ID })); err != nil {
 		return Outgoing{}, err
 	}
 	clock, err := readPayClock(ctx, tx, rows)
@@ -143,21 +142,16 @@ func updateOrders(ctx context.Context, tx *sqlx.Tx, orders []sale.Order, now tim
 	}
 	_, err := tx.ExecContext(ctx, `
 		UPDATE orders SET status = n.status, version = n.version, change = n.change, changed_at = $10,
-			pay_by = nullif(n.pay_by, '')::timestamptz, payment_ref = n.payment_ref,
+			pay_by = n.pay_by, payment_ref = n.payment_ref,
 			shopper_id = n.shopper_id, device_hash = n.device_hash, address_hash = n.address_hash
-		FROM unnest($1::uuid[], $2::text[], $3::integer[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[], $9::text[])
+		FROM unnest($1::uuid[], $2::text[], $3::bigint[], $4::text[], $5::timestamptz[], $6::text[], $7::text[], $8::text[], $9::text[])
 			AS n (id, status, version, change, pay_by, payment_ref, shopper_id, device_hash, address_hash)
 		WHERE orders.id = n.id AND orders.id = ANY ($1)`,
-		texts(orders, func(o sale.Order) string { return o.OrderID.String() }),
+		uuids(orders, func(o sale.Order) uuid.UUID { return o.OrderID }),
 		texts(orders, func(o sale.Order) string { return string(o.Status) }),
-		numbers(orders, func(o sale.Order) int64 { return int64(o.Version) }),
+		bigints(orders, func(o sale.Order) int64 { return int64(o.Version) }),
 		texts(orders, func(o sale.Order) string { return o.Change }),
-		texts(orders, func(o sale.Order) string {
-			if o.PayBy == nil {
-				return ""
-			}
-			return o.PayBy.Format(time.RFC3339Nano)
-		}),
+		times(orders, func(o sale.Order) *time.Time { return o.PayBy }),
 		texts(orders, func(o sale.Order) string { return o.PaymentRef }),
 		texts(orders, func(o sale.Order) string { return o.Shopper }),
 		texts(orders, func(o sale.Order) string { return o.Device }),

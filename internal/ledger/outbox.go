@@ -3,9 +3,11 @@ package ledger
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/jmoiron/sqlx"
+	"github.com/klauspost/compress/s2"
 	"github.com/lib/pq"
 
 	"github.com/sluice/sluice/internal/sale"
@@ -20,12 +22,20 @@ type Outgoing struct {
 
 var newline = []byte{'\n'}
 
+// pack is a row's messages as they are stored. Uncompressed, they would be more for Postgres to write than the orders.
+func pack(messages [][]byte) []byte {
+	if len(messages) == 0 {
+		return []byte{}
+	}
+	return s2.Encode(nil, bytes.Join(messages, newline))
+}
+
 func owe(ctx context.Context, tx *sqlx.Tx, topic sale.Topic, messages [][]byte) (Outgoing, error) {
 	out := Outgoing{Topic: topic, Messages: messages}
 	if len(messages) == 0 {
 		return out, nil
 	}
-	err := tx.GetContext(ctx, &out.ID, `INSERT INTO outbox (topic, messages) VALUES ($1, $2) RETURNING id`, topic, bytes.Join(messages, newline))
+	err := tx.GetContext(ctx, &out.ID, `SELECT owe($1, $2)`, topic, pack(messages))
 	return out, err
 }
 
@@ -45,12 +55,16 @@ func (l *Ledger) Leftovers(ctx context.Context, age time.Duration) ([]Outgoing, 
 		SELECT id, topic, messages FROM (
 			SELECT *, sum(length(messages)) OVER (ORDER BY id) - length(messages) AS bytes_before
 			FROM (SELECT * FROM outbox WHERE created_at < now() - make_interval(secs => $1) ORDER BY id LIMIT 500) AS oldest
-		) AS sized WHERE bytes_before < 4e6`, age.Seconds()); err != nil {
+		) AS sized WHERE bytes_before < 1e6`, age.Seconds()); err != nil {
 		return nil, err
 	}
 	leftovers := make([]Outgoing, len(rows))
 	for i, row := range rows {
-		leftovers[i] = Outgoing{ID: row.ID, Topic: row.Topic, Messages: bytes.Split(row.Messages, newline)}
+		messages, err := s2.Decode(nil, row.Messages)
+		if err != nil {
+			return nil, fmt.Errorf("row %d of the outbox: %w", row.ID, err)
+		}
+		leftovers[i] = Outgoing{ID: row.ID, Topic: row.Topic, Messages: bytes.Split(messages, newline)}
 	}
 	return leftovers, nil
 }
@@ -58,11 +72,4 @@ func (l *Ledger) Leftovers(ctx context.Context, age time.Duration) ([]Outgoing, 
 // Sent removes outbox rows that Kafka has acknowledged. Losing that only sends them again, so it waits for no disk.
 func (l *Ledger) Sent(ctx context.Context, ids []int64) error {
 	return l.exec(ctx, `DELETE FROM outbox WHERE id = ANY ($1) AND (SELECT set_config('synchronous_commit', 'off', true)) <> ''`, pq.Int64Array(ids))
-}
-
-// Owed returns the range of ids in the outbox, or zeros if it is empty.
-func (l *Ledger) Owed(ctx context.Context) (first, last int64, err error) {
-	var ids struct{ First, Last int64 }
-	err = l.get(ctx, &ids, `SELECT coalesce(min(id), 0) AS first, coalesce(max(id), 0) AS last FROM outbox`)
-	return ids.First, ids.Last, err
 }

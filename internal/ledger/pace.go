@@ -1,11 +1,18 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jmoiron/sqlx"
+	"github.com/jmoiron/sqlx/types"
+	"github.com/lib/pq"
+
+	"github.com/sluice/sluice/internal/sale"
 )
 
 const (
@@ -28,25 +35,45 @@ func BatchSize(rate int) int {
 	return min(MaxBatch, max(1, int(float64(rate)*batchSpan.Seconds())))
 }
 
-// takeTurn waits for the fleet's clock and returns the drain rate. Under a cap, the transaction then holds the clock.
-func takeTurn(ctx context.Context, tx *sqlx.Tx) (int, error) {
-	var rate *int
-	if err := tx.GetContext(ctx, &rate, `SELECT take_turn()`); err != nil {
-		return 0, err
+// turn is the right to write one batch: under a cap it holds the fleet's clock. It also holds the
+// locks of the batch's sales, so that two deliveries of an intent cannot both look new.
+type turn struct {
+	Rate  int
+	At    time.Time
+	Sales map[int64]struct {
+		ID        string
+		Deleted   bool
+		PayWithin sale.Duration `json:"pay_within"`
 	}
-	if rate == nil {
-		return 0, elsewhere{ErrNotYet}
-	}
-	return *rate, nil
 }
 
-// endTurn moves the clock on by what was written. It comes after the write, so a stall earns no burst.
-func endTurn(ctx context.Context, tx *sqlx.Tx, written, rate int) error {
-	if rate == 0 || written == 0 {
-		return nil
+// inTurn waits for the fleet's clock, and runs write in one transaction.
+func (l *Ledger) inTurn(ctx context.Context, deliveries []Delivery, write func(context.Context, *sqlx.Tx, *turn) error) error {
+	uids := slices.Compact(column(deliveries, func(d Delivery) int64 { return d.Intent.SaleUID }))
+	// Statements without parameters can share a round trip, and these values are only numbers.
+	list, _ := pq.Int64Array(uids).Value()
+	first := fmt.Sprintf(`%s; %s; SELECT take_turn('%s')`, preamble, byIndex, list)
+	return l.breaker.Do(ctx, func(ctx context.Context) error {
+		return l.begin(ctx, func(ctx context.Context, tx *sqlx.Tx) error {
+			var answer types.JSONText
+			var t *turn
+			if err := cmp.Or(tx.GetContext(ctx, &answer, first), answer.Unmarshal(&t)); err != nil {
+				return err
+			}
+			if t == nil {
+				return elsewhere{ErrNotYet}
+			}
+			return write(ctx, tx, t)
+		})
+	})
+}
+
+// end owes the events, and moves the clock on by what was written. That comes after the write, so a stall earns no burst.
+func (t *turn) end(ctx context.Context, tx *sqlx.Tx, written int, events [][]byte) (Outgoing, error) {
+	out, worth := Outgoing{Topic: sale.Events, Messages: events}, 0.0
+	if t.Rate > 0 {
+		worth = float64(written) / float64(t.Rate)
 	}
-	_, err := tx.ExecContext(ctx, `
-		UPDATE drain_clock SET next_at = greatest(next_at, clock_timestamp() - make_interval(secs => $1)) + make_interval(secs => $2)`,
-		catchUp.Seconds(), float64(written)/float64(rate))
-	return err
+	err := tx.GetContext(ctx, &out.ID, `SELECT owe($1, $2) FROM end_turn($3, $4)`, out.Topic, pack(events), worth, catchUp.Seconds())
+	return out, err
 }

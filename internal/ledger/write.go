@@ -3,11 +3,11 @@ package ledger
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/jmoiron/sqlx"
-	"github.com/lib/pq"
 
 	"github.com/sluice/sluice/internal/sale"
 )
@@ -33,144 +33,125 @@ type Written struct {
 // attempt is an intent on its way to an outcome.
 type attempt struct {
 	sale.Order
-	raw       []byte
-	payWithin time.Duration
-	problem   string
+	raw []byte
+	// at is the time that the outcome will have.
+	at time.Time
+	// fault is why it cannot be an order, once that is known.
+	fault error
 }
+
+// What to expect of the next batch, going by the last. Any gives the same outcomes, and the right one is the fastest.
+const (
+	expectNew      = iota // all are inserted in one statement, which fails if one of them is not new and fine
+	expectRepeats         // their outcomes are looked up first
+	expectRefusals        // they are also inserted in small parts, as the whole would be refused
+)
 
 var errUnknownSale = errors.New("this database has no such sale")
 
 // Write waits for the drain's turn, then decides and stores as many of the deliveries as the pace allows,
 // in one transaction. It may be called again with the same deliveries after any error.
-func (l *Ledger) Write(ctx context.Context, deliveries []Delivery) (w Written, err error) {
-	err = l.transactWith(ctx, byIndex, func(ctx context.Context, tx *sqlx.Tx) error {
-		rate, err := takeTurn(ctx, tx)
+func (l *Ledger) Write(ctx context.Context, deliveries []Delivery) (Written, error) {
+	expect := l.expect.Load()
+	w, err := l.write(ctx, deliveries, expect)
+	if expect == expectNew && refusal(err) != nil {
+		return l.write(ctx, deliveries, expectRepeats)
+	}
+	return w, err
+}
+
+func (l *Ledger) write(ctx context.Context, deliveries []Delivery, expect int32) (w Written, err error) {
+	err = l.inTurn(ctx, deliveries, func(ctx context.Context, tx *sqlx.Tx, t *turn) (err error) {
+		deliveries := deliveries[:min(len(deliveries), BatchSize(t.Rate))]
+		attempts, repeats := attemptsOf(deliveries, t), []sale.Order(nil)
+		if expect == expectNew {
+			err = insertOrders(ctx, tx, attempts)
+		} else if attempts, repeats, err = sortOut(ctx, tx, attempts); err == nil {
+			err = place(ctx, tx, attempts, expect)
+		}
 		if err != nil {
 			return err
 		}
-		deliveries = deliveries[:min(len(deliveries), BatchSize(rate))]
-		attempts, decided, err := sortOut(ctx, tx, deliveries)
-		if err != nil {
-			return err
-		}
-		if err := l.place(ctx, tx, attempts); err != nil {
-			return err
-		}
+		l.expect.Store(expectation(attempts, repeats))
+
 		w = Written{Taken: len(deliveries), Outcomes: map[sale.Status]int{}}
 		events := make([][]byte, 0, len(deliveries))
 		for _, a := range attempts {
-			w.Outcomes[a.Status]++
-			if a.Ticket != "" {
+			if w.Outcomes[a.Status]++; a.Ticket != "" {
 				events = append(events, a.Event())
 			}
 		}
-		// A duplicate may mean that someone missed the outcome, so it goes out again.
-		for i := range decided {
-			events = append(events, decided[i].Event())
+		// A repeat may mean that someone missed the outcome, so it goes out again.
+		for i := range repeats {
+			if repeats[i].Ticket != "" {
+				events = append(events, repeats[i].Event())
+			}
 		}
-		if w.Events, err = owe(ctx, tx, sale.Events, events); err != nil {
-			return err
-		}
-		return endTurn(ctx, tx, len(attempts), rate)
+		w.Events, err = t.end(ctx, tx, len(attempts), events)
+		return err
 	})
 	return w, err
 }
 
-// sortOut locks the deliveries' sales, and parts the intents that need an outcome from those that have one.
-func sortOut(ctx context.Context, tx *sqlx.Tx, deliveries []Delivery) (attempts []*attempt, decided []sale.Order, err error) {
-	fresh := make(map[uuid.UUID]*attempt, len(deliveries))
-	all, ids := make([]attempt, 0, len(deliveries)), make([]uuid.UUID, 0, len(deliveries))
-	for _, d := range deliveries {
-		a := attempt{Order: d.Intent.Queued(), raw: d.Raw}
-		if d.Unreadable != nil {
-			// Its id comes from its bytes, so that a redelivery is still a duplicate.
-			a.Intent = sale.Intent{OrderID: uuid.NewSHA1(uuid.Nil, d.Raw), AcceptedAt: time.Now()}
-			a.fail(d.Unreadable)
-		}
-		if fresh[a.OrderID] == nil {
-			all, ids = append(all, a), append(ids, a.OrderID)
-			fresh[a.OrderID] = &all[len(all)-1]
-		}
-	}
-	sales, err := lockSales(ctx, tx, all)
-	if err != nil {
-		return nil, nil, err
-	}
-	asked := idArray(ids)
-	if err := takeReplayed(ctx, tx, asked, fresh); err != nil {
-		return nil, nil, err
-	}
-	var known []sale.Order
-	if err := tx.SelectContext(ctx, &known, selectOutcomes, asked); err != nil {
-		return nil, nil, err
-	}
-	for _, o := range known {
-		delete(fresh, o.OrderID)
-		if o.Ticket != "" {
-			decided = append(decided, o)
-		}
-	}
-	for i := range all {
+// attemptsOf has each intent once, and none of a deleted sale.
+func attemptsOf(deliveries []Delivery, t *turn) []*attempt {
+	all, attempts := make([]attempt, len(deliveries)), make([]*attempt, 0, len(deliveries))
+	seen := make(map[uuid.UUID]bool, len(deliveries))
+	for i, d := range deliveries {
 		a := &all[i]
-		s, ok := sales[a.Ref()]
-		if fresh[a.OrderID] == nil || s.Deleted {
+		*a = attempt{Order: d.Intent.Queued(), raw: d.Raw, at: t.At.UTC(), fault: d.Unreadable}
+		s, known := t.Sales[a.SaleUID]
+		switch {
+		case d.Unreadable != nil:
+			// Its id comes from its bytes, so that a redelivery is still a duplicate.
+			a.Intent = sale.Intent{OrderID: uuid.NewSHA1(uuid.Nil, d.Raw), AcceptedAt: a.at}
+		case !known || s.ID != a.Sale:
+			a.fault = errUnknownSale
+		case s.Deleted:
 			continue
+		case s.PayWithin > 0:
+			a.PayBy = new(a.at.Add(s.PayWithin.Std().Truncate(time.Millisecond)))
 		}
-		if !ok && a.Status == sale.Queued {
-			a.fail(errUnknownSale)
+		if !seen[a.OrderID] {
+			seen[a.OrderID], attempts = true, append(attempts, a)
 		}
-		a.payWithin = s.PayWithin.Std()
-		attempts = append(attempts, a)
 	}
-	return attempts, decided, nil
+	return attempts
 }
 
-// takeReplayed removes the rows of orders that an operator queued again, so that they are decided anew.
-// The row has the order's version, and its buyer, who may have been erased since the message was written.
-func takeReplayed(ctx context.Context, tx *sqlx.Tx, ids pq.StringArray, attempts map[uuid.UUID]*attempt) error {
-	var rows []struct {
-		ID      uuid.UUID
-		Version int
-		sale.Buyer
+// sortOut parts the attempts that need an outcome from those that have one.
+func sortOut(ctx context.Context, tx *sqlx.Tx, attempts []*attempt) (fresh []*attempt, repeats []sale.Order, err error) {
+	byID := make(map[uuid.UUID]*attempt, len(attempts))
+	for _, a := range attempts {
+		byID[a.OrderID] = a
 	}
-	err := tx.SelectContext(ctx, &rows, `
-		DELETE FROM unfilled WHERE id = ANY ($1) AND status = 'queued' RETURNING id, version, shopper_id, device_hash, address_hash`, ids)
-	for _, row := range rows {
-		attempts[row.ID].Version, attempts[row.ID].Buyer = row.Version, row.Buyer
+	// An order that an operator queued again is decided anew. Its row has its version,
+	// and its buyer, who may have been erased since the message was written.
+	var replayed []sale.Order
+	ids := uuids(attempts, func(a *attempt) uuid.UUID { return a.OrderID })
+	if err := tx.SelectContext(ctx, &replayed, `
+		DELETE FROM unfilled WHERE id = ANY ($1) AND status = 'queued'
+		RETURNING id, version, shopper_id, device_hash, address_hash`, ids); err != nil {
+		return nil, nil, err
 	}
-	return err
+	for _, o := range replayed {
+		byID[o.OrderID].Version, byID[o.OrderID].Buyer = o.Version, o.Buyer
+	}
+	if err := tx.SelectContext(ctx, &repeats, selectOutcomes, ids); err != nil {
+		return nil, nil, err
+	}
+	for _, o := range repeats {
+		delete(byID, o.OrderID)
+	}
+	return slices.DeleteFunc(attempts, func(a *attempt) bool { return byID[a.OrderID] == nil }), repeats, nil
 }
 
-type lockedSale struct {
-	Deleted   bool
-	PayWithin sale.Duration
-}
-
-// lockSales makes this the only writer of the sales, so that two deliveries of an intent cannot both look new.
-func lockSales(ctx context.Context, tx *sqlx.Tx, attempts []attempt) (map[sale.Ref]lockedSale, error) {
-	var uids pq.Int64Array
-	for i := range attempts {
-		if uid := attempts[i].SaleUID; len(uids) == 0 || uids[len(uids)-1] != uid {
-			uids = append(uids, uid)
-		}
+func expectation(attempts []*attempt, repeats []sale.Order) int32 {
+	switch {
+	case slices.ContainsFunc(attempts, func(a *attempt) bool { return a.Status != sale.Confirmed }):
+		return expectRefusals
+	case len(repeats) > 0 || slices.ContainsFunc(attempts, func(a *attempt) bool { return a.Version > 2 }):
+		return expectRepeats
 	}
-	var rows []struct {
-		sale.Ref
-		Deleted   bool
-		PayWithin []byte `db:"pay_within"`
-	}
-	if err := tx.SelectContext(ctx, &rows, `
-		SELECT id, uid, deleted, terms ->> 'pay_within' AS pay_within FROM sales
-		WHERE uid = ANY ($1) ORDER BY uid FOR NO KEY UPDATE`, uids); err != nil {
-		return nil, err
-	}
-	sales := make(map[sale.Ref]lockedSale, len(rows))
-	for _, row := range rows {
-		s := lockedSale{Deleted: row.Deleted}
-		if err := s.PayWithin.UnmarshalText(row.PayWithin); err != nil {
-			return nil, err
-		}
-		sales[row.Ref] = s
-	}
-	return sales, nil
+	return expectNew
 }

@@ -27,6 +27,7 @@ func Start(p *service.Process, keys seal.Keys) http.Handler {
 		p.Gate.Watch(ctx, s.wake)
 		return nil
 	})
+	p.Go(s.endAtStop)
 	router := web.NewRouter()
 	router.Get(StreamPath, p.Meter.Route("events", s.serve))
 	return router

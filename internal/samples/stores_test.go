@@ -55,6 +55,7 @@ func dumpRedis(f *fleettest.Fleet) string {
 			for _, z := range redis.ZRangeWithScores(ctx, key, 0, -1).Val() {
 				fmt.Fprintf(&dump, "ZADD %q %q %+q\n", name, strconv.FormatFloat(z.Score, 'f', -1, 64), z.Member)
 			}
+		case "none": // gone since it was listed
 		default:
 			f.T.Fatalf("%s is a %s, which the samples have no form for", key, kind)
 		}

@@ -151,7 +151,10 @@ func (p *Process) listen(setting, address string, handler http.Handler, maxConne
 	if err != nil {
 		return nil, "", fmt.Errorf("%s must be a free host:port: %w", setting, err)
 	}
-	server := web.NewServer(handler, maxConnections, p.Log)
+	if maxConnections != nil {
+		listener = web.Cap(listener, maxConnections)
+	}
+	server := web.NewServer(handler, p.Log)
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			p.stop(err)

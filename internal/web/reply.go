@@ -3,6 +3,7 @@ package web
 
 import (
 	"encoding/json"
+	"net"
 	"net/http"
 	"time"
 
@@ -41,4 +42,17 @@ func NewRouter() *chi.Mux {
 // Allow gives a long reply d from now for its next writes, in place of the server's timeout.
 func Allow(w http.ResponseWriter, d time.Duration) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(d))
+}
+
+// Detach sends the head of a reply that ends when its connection does, and hands that connection over.
+// The server then drops its goroutines and buffers, which are most of what a long reply costs.
+func Detach(w http.ResponseWriter) (net.Conn, error) {
+	w.Header().Set("Transfer-Encoding", "identity") // net/http's way to ask for no chunks
+	w.Header().Set("Connection", "close")
+	reply := http.NewResponseController(w)
+	if err := reply.Flush(); err != nil {
+		return nil, err
+	}
+	conn, _, err := reply.Hijack()
+	return conn, err
 }

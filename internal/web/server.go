@@ -4,14 +4,14 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 )
 
-// NewServer makes a server that slow or silent clients cannot hold. If maxConnections
-// is not nil, a connection past it is closed at once.
-func NewServer(handler http.Handler, maxConnections func() int, log *slog.Logger) *http.Server {
-	server := &http.Server{
+// NewServer makes a server that slow or silent clients cannot hold.
+func NewServer(handler http.Handler, log *slog.Logger) *http.Server {
+	return &http.Server{
 		Handler:        handler,
 		ReadTimeout:    15 * time.Second,
 		WriteTimeout:   30 * time.Second,
@@ -19,18 +19,38 @@ func NewServer(handler http.Handler, maxConnections func() int, log *slog.Logger
 		MaxHeaderBytes: 32 << 10,
 		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
-	if maxConnections != nil {
-		var open atomic.Int64
-		server.ConnState = func(conn net.Conn, state http.ConnState) {
-			switch state {
-			case http.StateNew:
-				if open.Add(1) > int64(maxConnections()) {
-					_ = conn.Close()
-				}
-			case http.StateClosed, http.StateHijacked:
-				open.Add(-1)
-			}
+}
+
+// Cap closes at once each connection past the most. One counts until it is closed, also after Detach.
+func Cap(l net.Listener, most func() int) net.Listener { return &capped{Listener: l, most: most} }
+
+type capped struct {
+	net.Listener
+	most func() int
+	open atomic.Int64
+}
+
+func (l *capped) Accept() (net.Conn, error) {
+	for {
+		conn, err := l.Listener.Accept()
+		if err != nil {
+			return nil, err
 		}
+		if l.open.Load() < int64(l.most()) {
+			l.open.Add(1)
+			return &counted{TCPConn: conn.(*net.TCPConn), by: l}, nil //nolint:errcheck // services listen on TCP
+		}
+		_ = conn.Close()
 	}
-	return server
+}
+
+type counted struct {
+	*net.TCPConn
+	by     *capped
+	closed sync.Once
+}
+
+func (c *counted) Close() error {
+	c.closed.Do(func() { c.by.open.Add(-1) })
+	return c.TCPConn.Close()
 }

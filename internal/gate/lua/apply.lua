@@ -9,13 +9,18 @@
 if call('EXISTS', STATE) == 0 then return { 0 } end
 
 local overruled = tonumber(table.remove(ARGV))
-local tickets, buyers = {}, {}
-for i = 2, #ARGV, 4 do
-  tickets[#tickets + 1], buyers[#buyers + 1] = ARGV[i], match(ARGV[i + 3], '^%d+\t[^\t]*\t([^\t]*)')
-end
+local tickets = {}
+for n = 1, (#ARGV - 1) / 4 do tickets[n] = ARGV[4 * n - 2] end
 preload(orders, tickets)
 
 local held, sold, statuses, news = {}, {}, { queued = 0, failed = 0 }, {}
+local decided = {} -- by batch, how many of its claims have their outcome now
+
+local function preload_buyers()
+  local buyers = {}
+  for n = 1, #tickets do buyers[n] = buyer_of(ARGV[4 * n + 1]) end
+  preload(shoppers, buyers)
+end
 
 -- tally adds (sign 1) or takes away (-1) what an order in this status counts for.
 local function tally(sign, status, units, variant)
@@ -35,18 +40,19 @@ end
 for n, ticket in ipairs(tickets) do
   local version, status, body = tonumber(ARGV[4 * n - 1]), ARGV[4 * n], ARGV[4 * n + 1]
   local found = get(orders, ticket)
-  local old_version, old_status, seq, _, old_body = 0, nil, 0, nil, nil
-  if found then old_version, old_status, seq, _, old_body = read_record(found) end
+  local old_version, old_status, seq, batch, old_body = 0, nil, 0, '', nil
+  if found then old_version, old_status, seq, batch, old_body = read_record(found) end
 
   if version > old_version or old_version == overruled then
     local units, variant, shopper, device, address = read_body(body)
     local gained = tally(1, status, units, variant)
     if not found then
       add(state, 'records', 1)
-      if shoppers.values[shopper] == nil then preload(shoppers, buyers) end
+      if shoppers.values[shopper] == nil then preload_buyers() end
       hold(gained, shopper, device, address, ticket)
     else
-      local old_units, old_variant, old_shopper, old_device, old_address = read_body(old_body)
+      local old_units, old_variant, old_shopper, old_device, old_address = units, variant, shopper, device, address
+      if old_body ~= body then old_units, old_variant, old_shopper, old_device, old_address = read_body(old_body) end
       local lost = tally(-1, old_status, old_units, old_variant)
       if gained + lost ~= 0 or shopper ~= old_shopper or device ~= old_device or address ~= old_address then
         hold(lost, old_shopper, old_device, old_address)
@@ -58,9 +64,15 @@ for n, ticket in ipairs(tickets) do
       add(state, 'accepted', 1)
       seq = count(state, 'accepted')
     end
+    if batch ~= '' and version > 1 then decided[batch] = (decided[batch] or 0) + 1 end
     put(orders, ticket, record(version, status, seq, '', body))
     news[#news + 1] = ticket
   end
+end
+
+-- A batch mostly comes back whole, which spares repair from reading it.
+for batch, n in pairs(decided) do
+  if #(call('HGET', BATCHES, batch) or '') == n * TICKET then forget(batch) end
 end
 
 if #news > 0 then

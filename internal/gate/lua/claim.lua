@@ -10,7 +10,7 @@ local limits = { tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5]) }
 local tickets, buyers, n = {}, {}, 0
 for i = 6, #ARGV, 3 do
   n = n + 1
-  tickets[n], buyers[n] = ARGV[i], match(ARGV[i + 1], '^%d+\t[^\t]*\t([^\t]*)')
+  tickets[n], buyers[n] = ARGV[i], buyer_of(ARGV[i + 1])
 end
 preload(orders, tickets)
 preload(shoppers, buyers)

@@ -31,9 +31,7 @@ for _, batch in ipairs(due) do
   if #open > 1 then
     results[#results + 1] = open
   else
-    call('HDEL', BATCHES, batch)
-    call('ZREM', UNSENT, batch)
-    call('ZREM', SENT, batch)
+    forget(batch)
   end
 end
 return results

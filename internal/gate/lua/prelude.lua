@@ -123,6 +123,14 @@ local function read_body(body)
   return tonumber(units), variant, shopper, device, address
 end
 
+local function buyer_of(body) return match(body, '^%d+\t[^\t]*\t([^\t]*)') end
+
+local function forget(batch)
+  call('HDEL', BATCHES, batch)
+  call('ZREM', UNSENT, batch)
+  call('ZREM', SENT, batch)
+end
+
 local function split_tickets(joined)
   local tickets = {}
   for i = 1, #joined, TICKET do tickets[#tickets + 1] = sub(joined, i, i + TICKET - 1) end
