@@ -43,7 +43,7 @@ func BenchmarkFairLine(b *testing.B) {
 
 	crowds := make([][]request, rounds)
 	for round := range crowds {
-		for i := range *linePlaces / 50 {
+		for i := range *linePlaces / 20 {
 			login := fleettest.Login(fmt.Sprint("shopper-", round, "-", i))
 			crowds[round] = append(crowds[round], request{http.MethodPost, "/v1/sales/line/tokens", login, "{}"})
 		}
