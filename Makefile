@@ -50,7 +50,7 @@ fuzz: ## Fuzz each parser briefly (FUZZTIME=10m fuzzes each for longer)
 	done
 
 bench: stores ## Measure against the machine's floors (needs Linux, wrk and pgbench; BENCH picks some)
-	go test -tags bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./internal/bench
+	go test -tags bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./internal/bench $(ARGS)
 
 lint: ## Run golangci-lint and go vet
 	go run $(LINTER) run

@@ -86,7 +86,7 @@ func BenchmarkCostOfDefaultLimits(b *testing.B) {
 	limited, limitedStores := startDoor(b)
 	free, freeStores := startDoor(b)
 	free.Rules(`{"limits_enabled": false}`)
-	time.Sleep(rulesArrive)
+	free.AwaitRules()
 	var ratios []float64
 	for range rounds {
 		with, without := ordering(limitedStores, shortRound), ordering(freeStores, shortRound)

@@ -42,7 +42,7 @@ func BenchmarkSoldOutRefusals(b *testing.B) {
 	late := f.Shopper("drop", "late")
 	storetest.Eventually(b, "the sale is sold out", func() bool { return late.Do(http.MethodGet, "", "").State == sale.StateSoldOut })
 	requests := askingForTokens(openDirect(b, f), perRound)
-	atLeast(b, "of-floor", ratio(b, f.Ingest, late.AskToken(), `code="sold_out",route="tokens"`, func(int) []request { return requests }), 0.7)
+	atLeast(b, "of-floor", ratio(b, f.Ingest, late.AskToken(), `code="sold_out",route="tokens"`, func(int) []request { return requests }), 0.85)
 }
 
 func BenchmarkTokens(b *testing.B) {
@@ -50,7 +50,7 @@ func BenchmarkTokens(b *testing.B) {
 	f.Sale("drop", ample)
 	d := openDirect(b, f)
 	atLeast(b, "of-floor", ratio(b, f.Ingest, f.Shopper("drop", "first").AskToken(), `code="ok",route="tokens"`,
-		func(int) []request { return askingForTokens(d, perRound) }), 0.3)
+		func(int) []request { return askingForTokens(d, perRound) }), 0.4)
 }
 
 // The consumer and the notifier work alongside, at the default drain rate.
@@ -59,7 +59,7 @@ func BenchmarkAcceptedOrders(b *testing.B) {
 	f.Sale("drop", ample)
 	d := openDirect(b, f)
 	atLeast(b, "of-floor", ratio(b, f.Ingest, f.Shopper("drop", "first").Buy(1, ""), `code="ok",route="orders"`,
-		func(int) []request { return ordering(d, perRound) }), 0.3)
+		func(int) []request { return ordering(d, perRound) }), 0.4)
 	atMost(b, "ingest-MiB", memoryMiB(b, f.Ingest, "VmHWM"), 90)
 	if accepted := must(d.gate.Counts(b.Context(), must(d.ledger.Sale(b.Context(), "drop")).Ref()))[0].Accepted; accepted < rounds*(perRound-2*connections) {
 		b.Errorf("only %d orders were new", accepted)
@@ -74,5 +74,5 @@ func BenchmarkTicketPolls(b *testing.B) {
 	for i, ticket := range tickets {
 		requests[i] = request{method: http.MethodGet, path: "/v1/tickets/" + ticket}
 	}
-	atLeast(b, "of-floor", ratio(b, f.Ingest, f.Poll(tickets[perRound-1]), `code="ok",route="tickets"`, func(int) []request { return requests }), 0.4)
+	atLeast(b, "of-floor", ratio(b, f.Ingest, f.Poll(tickets[perRound-1]), `code="ok",route="tickets"`, func(int) []request { return requests }), 0.6)
 }

@@ -56,8 +56,8 @@ func BenchmarkUncappedDrain(b *testing.B) {
 	b.ReportMetric(median(drains), "orders/s")
 	b.ReportMetric(median(singles), "pgbench/s")
 	b.ReportMetric(median(batches), "bare-batches/s")
-	atLeast(b, "x-pgbench", median(overSingles), 10)
-	b.ReportMetric(median(overBatches), "of-bare-batches")
+	atLeast(b, "x-pgbench", median(overSingles), 12)
+	atLeast(b, "of-bare-batches", median(overBatches), 0.5)
 }
 
 // transactionAnOrder is the usual way without a queue: eight clients, each taking a unit off one stock row and inserting an order.

@@ -41,7 +41,7 @@ func BenchmarkOneOrder(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(orders), "ms")
 	b.ReportMetric(median(floors), "bare-ms")
-	b.ReportMetric(median(ratios), "x-bare")
+	atMost(b, "x-bare", median(ratios), 3)
 }
 
 func awaitPush(b *testing.B, conn net.Conn, status sale.Status) {
@@ -110,5 +110,5 @@ func BenchmarkStreams(b *testing.B) {
 	}
 	b.ReportMetric(time.Since(start).Seconds(), "s-to-confirm-all")
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric((memoryMiB(b, f.Notifier, "VmHWM")-before)*(1<<20)/1000/streams, "KB/stream")
+	atMost(b, "KB/stream", (memoryMiB(b, f.Notifier, "VmHWM")-before)*(1<<20)/1000/streams, 40)
 }
