@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// Every shopper of a crowd gets a picture of their own, so it must cost about as little as the request that asks for it.
-// Libraries warp and compress each pixel, which takes over ten times as long. This warps the few points that guide a pen.
+// Every shopper of a crowd gets a picture of their own, so it must cost little more than the request that asks for it.
+// Libraries warp and compress each pixel, which takes several times as long. This warps the few points that guide a pen.
 
 // pen is the same for digits and clutter, so that thinning the picture does not part them.
 const pen = 3
