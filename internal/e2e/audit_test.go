@@ -14,7 +14,7 @@ import (
 
 func TestAuditRaisesNoFalseAlarmDuringASale(t *testing.T) {
 	t.Parallel()
-	f, _ := wholeFleet(t, storetest.New(t))
+	f := fleettest.Start(t)
 	addShopTrigger(f, `IF NEW.shopper_id LIKE '%7' THEN RAISE 'unlucky'; END IF;`)
 	f.Rules(`{"drain_rate": 200}`)
 	f.Sale("drop", `{"stock": 1000}`)

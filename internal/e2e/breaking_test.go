@@ -1,11 +1,8 @@
 package e2e
 
 import (
-	"fmt"
 	"log/slog"
-	"net/http"
-	"net/url"
-	"strings"
+	"slices"
 	"testing"
 	"time"
 
@@ -21,39 +18,6 @@ import (
 )
 
 const republishedClaims = `sluice_repairs_total{action="republished"}`
-
-func succeeds(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func mentions(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("%q is missing from:\n%s", part, text)
-		}
-	}
-}
-
-// wholeFleet runs one process of each kind on the stores, and returns the consumer too.
-func wholeFleet(t *testing.T, stores storetest.Env) (*fleettest.Fleet, *fleettest.Service) {
-	t.Helper()
-	f := fleettest.New(t, stores)
-	return f, f.StartAll("admin", "ingest", "notifier", "consumer")[3]
-}
-
-// viaLink returns a store's URL with a link in front of the store.
-func viaLink(t *testing.T, storeURL string) (string, *storetest.Link) {
-	t.Helper()
-	u, err := url.Parse(storeURL)
-	succeeds(t, err)
-	link := storetest.Proxy(t, u.Host)
-	u.Host = link.Addr
-	return u.String(), link
-}
 
 // linkedKafkaStores are the shared stores, but with a Kafka that the test may break.
 func linkedKafkaStores(t *testing.T) (storetest.Env, *storetest.Link) {
@@ -76,16 +40,30 @@ func askKafka(f *fleettest.Fleet, request kmsg.Request) {
 	}
 }
 
-// slipIn puts messages on the intents topic without going through the gate.
-func slipIn(t *testing.T, f *fleettest.Fleet, messages ...[]byte) {
+// publishPastTheDoor puts messages straight on the intents topic.
+func publishPastTheDoor(t *testing.T, f *fleettest.Fleet, messages ...[]byte) {
 	t.Helper()
 	q, err := queue.Open(queue.Config{Brokers: f.Stores.KafkaBrokers}, f.Stores.Prefix, "test", slog.New(slog.DiscardHandler))
 	succeeds(t, err)
 	defer q.Close()
-	storetest.Eventually(t, "Kafka takes the messages", func() bool {
-		_, err := q.Publish(t.Context(), sale.Intents, messages)
-		return err == nil
-	})
+	for some := range slices.Chunk(messages, 1000) {
+		storetest.Eventually(t, "Kafka takes the messages", func() bool {
+			_, err := q.Publish(t.Context(), sale.Intents, some)
+			return err == nil
+		})
+	}
+}
+
+// orderPastTheDoor has each shopper order one unit, which costs a fraction of what HTTP would.
+func orderPastTheDoor(t *testing.T, f *fleettest.Fleet, s api.Sale, shoppers ...string) []sale.Intent {
+	t.Helper()
+	intents, messages := make([]sale.Intent, len(shoppers)), make([][]byte, len(shoppers))
+	for i, shopper := range shoppers {
+		intents[i] = *unclaimedIntent(t, s, shopper)
+		messages[i] = intents[i].Message()
+	}
+	publishPastTheDoor(t, f, messages...)
+	return intents
 }
 
 // unclaimedIntent is an intent whose claim Redis has lost.
@@ -96,7 +74,7 @@ func unclaimedIntent(t *testing.T, s api.Sale, shopper string) *sale.Intent {
 	ticket := keys.NewTicket(s.UID)
 	return &sale.Intent{
 		OrderID: seal.ReadTicket(ticket).OrderID, Ticket: ticket, Sale: s.ID, SaleUID: s.UID,
-		Quantity: 1, Buyer: sale.Buyer{Shopper: shopper}, AcceptedAt: time.Now(),
+		Quantity: 1, Buyer: sale.Buyer{Shopper: shopper}, AcceptedAt: time.Now().Truncate(time.Millisecond),
 	}
 }
 
@@ -108,54 +86,3 @@ func addShopTrigger(f *fleettest.Fleet, body string) {
 }
 
 const refuseSuspects = `IF NEW.shopper_id LIKE 'suspect%' THEN RAISE 'fraud check says no'; END IF;`
-
-func buyAs(f *fleettest.Fleet, saleID, name string, n int) (tickets []sale.Ticket) {
-	f.T.Helper()
-	for i := range n {
-		tickets = append(tickets, f.Shopper(saleID, fmt.Sprint(name, "-", i)).MustBuy())
-	}
-	return tickets
-}
-
-func awaitTickets(f *fleettest.Fleet, status sale.Status, tickets []sale.Ticket) {
-	f.T.Helper()
-	for _, ticket := range tickets {
-		f.Await(ticket.Ticket, status)
-	}
-}
-
-func awaitOnSale(f *fleettest.Fleet, saleID string, units int) {
-	f.T.Helper()
-	storetest.Eventually(f.T, fmt.Sprint(units, " units are on sale"), func() bool {
-		r := f.Shopper(saleID, "onlooker").Do(http.MethodGet, "", "")
-		return r.State == sale.StateOpen && r.Remaining == units
-	})
-}
-
-func awaitNoBacklog(f *fleettest.Fleet) {
-	f.T.Helper()
-	storetest.Eventually(f.T, "the consumers have finished every intent", func() bool {
-		status := f.Status()
-		return status.Partitions > 0 && status.Backlog == 0
-	})
-}
-
-// sellsExactly shows that nothing is oversold or stranded: a crowd gets just the units that should be left,
-// and then the whole stock is in orders, with nobody rejected who was accepted.
-func sellsExactly(t *testing.T, f *fleettest.Fleet, saleID string, left int) {
-	t.Helper()
-	awaitOnSale(f, saleID, left)
-	tally := fleettest.Tally(fleettest.Crowd(left+3, 4, func(i int) fleettest.Reply {
-		return f.Shopper(saleID, fmt.Sprint("latecomer-", i)).Buy(1, "")
-	}))
-	equal(t, fmt.Sprint("accepted of ", tally), tally["202"], left)
-	f.Rules(`{"drain_paused": false}`)
-	f.AwaitDrained(saleID)
-	var audit sale.Audit
-	storetest.Eventually(t, "the audit can reach the stores", func() bool {
-		return f.Try(http.MethodGet, api.SalePath(saleID)+"/audit", "", &audit) == nil
-	})
-	equal(t, "the audit's problems", strings.Join(audit.Problems, "; "), "")
-	equal(t, "units sold", audit.Sold, audit.Stock)
-	equal(t, "rejected or failed", f.Count(`SELECT count(*) FROM unfilled WHERE sale_id = $1 AND reason <> 'discarded'`, saleID), 0)
-}

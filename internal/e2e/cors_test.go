@@ -23,7 +23,7 @@ func TestOnlyListedOriginsMayReadTheShoppersAPI(t *testing.T) {
 	}
 
 	token := fleettest.Insist(ann.AskToken)
-	equal(t, "the cookie crosses sites", strings.Contains(token.Header.Get("Set-Cookie"), "SameSite=None"), true)
+	mentions(t, token.Header.Get("Set-Cookie"), "SameSite=None")
 	order := ann.Order(token.Token, 1, "")
 	open("an order", order)
 	equal(t, "exposed", order.Header.Get("Access-Control-Expose-Headers"), "Location, Retry-After")

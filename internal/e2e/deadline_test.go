@@ -2,60 +2,15 @@ package e2e
 
 import (
 	"fmt"
-	"log/slog"
 	"net/http"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/sluice/sluice/internal/api"
 	"github.com/sluice/sluice/internal/fleettest"
-	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/sale"
-	"github.com/sluice/sluice/internal/seal"
 	"github.com/sluice/sluice/internal/storetest"
 )
-
-// publishPastTheDoor puts messages straight on the intents topic.
-func publishPastTheDoor(t *testing.T, f *fleettest.Fleet, messages ...[]byte) {
-	t.Helper()
-	q, err := queue.Open(queue.Config{Brokers: f.Stores.KafkaBrokers}, f.Stores.Prefix, "test", slog.New(slog.DiscardHandler))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer q.Close()
-	for some := range slices.Chunk(messages, 1000) {
-		storetest.Eventually(t, "Kafka takes the messages", func() bool {
-			_, err := q.Publish(t.Context(), sale.Intents, some)
-			return err == nil
-		})
-	}
-}
-
-// orderPastTheDoor has each shopper order one unit, which costs a fraction of what HTTP would.
-func orderPastTheDoor(t *testing.T, f *fleettest.Fleet, s *api.Sale, shoppers ...string) []sale.Intent {
-	t.Helper()
-	keys, _ := seal.ParseKeys(fleettest.Secret)
-	intents, messages := make([]sale.Intent, len(shoppers)), make([][]byte, len(shoppers))
-	for i, shopper := range shoppers {
-		ticket := keys.NewTicket(s.UID)
-		intents[i] = sale.Intent{
-			OrderID: seal.ReadTicket(ticket).OrderID, Ticket: ticket, Sale: s.ID, SaleUID: s.UID, Quantity: 1,
-			Buyer: sale.Buyer{Shopper: shopper}, AcceptedAt: time.Now().Truncate(time.Millisecond),
-		}
-		messages[i] = intents[i].Message()
-	}
-	publishPastTheDoor(t, f, messages...)
-	return intents
-}
-
-func awaitRemaining(f *fleettest.Fleet, saleID string, units int) {
-	f.T.Helper()
-	storetest.Eventually(f.T, fmt.Sprint(units, " units remain of ", saleID), func() bool {
-		r := f.Shopper(saleID, "onlooker").Do(http.MethodGet, "", "")
-		return r.HTTP == http.StatusOK && r.Remaining == units && r.State != sale.StatePaused
-	})
-}
 
 func TestPaymentsRaceExpiry(t *testing.T) {
 	t.Parallel()
@@ -63,7 +18,7 @@ func TestPaymentsRaceExpiry(t *testing.T) {
 	f := fleettest.Start(t)
 	f.Rules(`{"drain_rate": 0, "expiry_paused": true}`)
 	drop := f.Sale("drop", fmt.Sprintf(`{"stock": %d, "per_shopper": 0, "pay_within": "1h"}`, n))
-	orders := orderPastTheDoor(t, f, &drop, slices.Repeat([]string{"ann"}, n)...)
+	orders := orderPastTheDoor(t, f, drop, slices.Repeat([]string{"ann"}, n)...)
 	awaitRemaining(f, "drop", 0)
 	f.DB().MustExec(`UPDATE orders SET pay_by = now() - interval '1 hour'`)
 
@@ -86,9 +41,7 @@ func TestPaymentsRaceExpiry(t *testing.T) {
 	})
 
 	var stored []sale.Order
-	if err := f.DB().Select(&stored, `SELECT id, status, version FROM orders`); err != nil {
-		t.Fatal(err)
-	}
+	succeeds(t, f.DB().Select(&stored, `SELECT id, status, version FROM orders`))
 	ends := map[string]string{}
 	for _, o := range stored {
 		ends[o.OrderID.String()] = fmt.Sprint(o.Status, o.Version)
@@ -109,10 +62,8 @@ func TestPaymentsRaceExpiry(t *testing.T) {
 
 func TestTheShopIsAnsweredWhileKafkaIsFrozen(t *testing.T) {
 	t.Parallel()
-	stores, kafka := storetest.New(t), storetest.LinkedKafka(t)
-	stores.KafkaBrokers = []string{kafka.Addr}
-	f := fleettest.New(t, stores)
-	f.StartAll("admin", "ingest", "consumer", "notifier")
+	stores, kafka := linkedKafkaStores(t)
+	f, _ := wholeFleet(t, stores)
 	f.Sale("drop", `{"stock": 2}`)
 	paid, cancelled := confirmedOrder(f, "drop", "ann"), confirmedOrder(f, "drop", "bob")
 
@@ -129,8 +80,7 @@ func TestAFailoverThatMissedCancellationsStrandsNothing(t *testing.T) {
 	t.Parallel()
 	stores, redis := storetest.New(t), storetest.Sentinel(t)
 	stores.RedisURL = redis.URL
-	f := fleettest.New(t, stores)
-	f.StartAll("admin", "ingest", "consumer", "notifier")
+	f, _ := wholeFleet(t, stores)
 	f.Sale("drop", `{"stock": 6}`)
 	var early []sale.Order
 	for _, shopper := range []string{"ann", "bob", "cy"} {

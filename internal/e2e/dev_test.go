@@ -22,14 +22,10 @@ func startDev(t *testing.T, dir string, env []string, args ...string) (*local.Pr
 		Name: "dev", Path: fleettest.Binary(t, "sluice"), Log: filepath.Join(t.TempDir(), "dev.log"), Ready: "Ctrl-C", Env: env,
 		Args: append([]string{"dev", "--data-dir", dir, "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"}, args...),
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	succeeds(t, err)
 	t.Cleanup(func() { _ = process.Stop() })
 	text, err := os.ReadFile(filepath.Join(dir, "env"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	succeeds(t, err)
 	return process, strings.Fields(string(text))
 }
 
@@ -45,14 +41,10 @@ func devSetting(env []string, name string) string {
 func TestTheReadmeTakesANewcomerToAConfirmedTicket(t *testing.T) {
 	t.Parallel()
 	clone := t.TempDir()
-	if err := os.Symlink(filepath.Dir(fleettest.Binary(t, "sluice")), filepath.Join(clone, "bin")); err != nil {
-		t.Fatal(err)
-	}
+	succeeds(t, os.Symlink(filepath.Dir(fleettest.Binary(t, "sluice")), filepath.Join(clone, "bin")))
 	dev, env := startDev(t, filepath.Join(clone, ".sluice"), nil)
 	readme, err := os.ReadFile(filepath.Join(fleettest.Root(), "README.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	succeeds(t, err)
 	shell := func(script string) string {
 		t.Helper()
 		cmd := exec.CommandContext(t.Context(), "bash", "-ec", strings.ReplaceAll(script, "http://127.0.0.1:8080", devSetting(env, "SLUICE_URL")))
@@ -64,14 +56,12 @@ func TestTheReadmeTakesANewcomerToAConfirmedTicket(t *testing.T) {
 		return string(out)
 	}
 	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(readme), -1)
-	contains(t, blocks[0][1], "make run")
-	contains(t, shell(blocks[1][1]), `"status":"confirmed"`)
+	mentions(t, blocks[0][1], "make run")
+	mentions(t, shell(blocks[1][1]), `"status":"confirmed"`)
 	shell(blocks[2][1])
 
 	// A stop leaves no store behind, and a start from a shell that holds the env file finds all as it was.
-	if err := dev.Stop(); err != nil {
-		t.Fatal(err)
-	}
+	succeeds(t, dev.Stop())
 	for _, store := range []string{"SLUICE_DATABASE_URL", "SLUICE_REDIS_URL"} {
 		address, _ := url.Parse(devSetting(env, store))
 		if conn, err := net.Dial("tcp", address.Host); err == nil {
@@ -81,7 +71,7 @@ func TestTheReadmeTakesANewcomerToAConfirmedTicket(t *testing.T) {
 	}
 	_, again := startDev(t, filepath.Join(clone, ".sluice"), env)
 	equal(t, "the secret", devSetting(again, "SLUICE_SECRET"), devSetting(env, "SLUICE_SECRET"))
-	contains(t, shell("set -a; . .sluice/env; bin/sluice sale show demo --json"), `"remaining": 999`)
+	mentions(t, shell("set -a; . .sluice/env; bin/sluice sale show demo --json"), `"remaining": 999`)
 }
 
 func TestStoresOnlyServesSeparatePrograms(t *testing.T) {
@@ -90,7 +80,7 @@ func TestStoresOnlyServesSeparatePrograms(t *testing.T) {
 	cmd := exec.CommandContext(t.Context(), fleettest.Binary(t, "sluice"), "migrate")
 	cmd.Env = env
 	out, _ := cmd.CombinedOutput()
-	contains(t, string(out), "applied: 0")
+	mentions(t, string(out), "applied: 0")
 
 	for _, program := range []string{"ingest", "consumer", "notifier"} {
 		linked, err := exec.CommandContext(t.Context(), "go", "version", "-m", fleettest.Binary(t, program)).Output()
@@ -101,9 +91,7 @@ func TestStoresOnlyServesSeparatePrograms(t *testing.T) {
 			Name: program, Path: fleettest.Binary(t, program), Log: filepath.Join(t.TempDir(), "log"),
 			Ready: `"ready"`, Env: append(env, "SLUICE_LISTEN=127.0.0.1:0"),
 		})
-		if err != nil {
-			t.Fatal(err)
-		}
+		succeeds(t, err)
 		equal(t, program+"'s exit", process.Stop(), nil)
 	}
 }

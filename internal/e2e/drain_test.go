@@ -76,9 +76,7 @@ func TestKafkaStoppingLosesNothingAndRulesHold(t *testing.T) {
 		if err := s.Stop(); err != nil {
 			t.Fatalf("no clean stop: %v\n%s", err, s.Output())
 		}
-		if err := s.Restart(t.Context()); err != nil {
-			t.Fatal(err)
-		}
+		succeeds(t, s.Restart(t.Context()))
 	}
 	for event := range stream { // the notifier's stop ends it
 		equal(t, "the streamed ticket's sale", event.Sale, "drop")
@@ -104,7 +102,7 @@ func TestKafkaConsumerThatStartsBeforeItsTopicDrains(t *testing.T) {
 	early := f.Launch("consumer", "sluice migrate")
 	equal(t, "readiness", early.Get("/readyz").HTTP, http.StatusServiceUnavailable)
 	f.MustRun("migrate", "--partitions", "3")
-	contains(t, f.MustRun("migrate"), "applied: 0")
+	mentions(t, f.MustRun("migrate"), "applied: 0")
 	f.StartAll("admin", "ingest", "notifier")
 	f.Sale("drop", `{"stock": 100}`)
 	f.Await(f.Fill("drop", 1)[0].Ticket, sale.Confirmed)

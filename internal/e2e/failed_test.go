@@ -35,7 +35,7 @@ func failedCommand(t *testing.T, f *fleettest.Fleet, args ...string) (answer str
 
 func TestOperatorsFindReplayAndDiscardFailedOrders(t *testing.T) {
 	t.Parallel()
-	f, _ := wholeFleet(t, storetest.New(t))
+	f := fleettest.Start(t)
 	addShopTrigger(f, refuseSuspects+`IF NEW.shopper_id LIKE 'abroad%' THEN PERFORM 1 / 0; END IF;`)
 	f.Sale("drop", `{"stock": 20}`)
 	f.Sale("other", `{"stock": 5}`)
@@ -49,7 +49,7 @@ func TestOperatorsFindReplayAndDiscardFailedOrders(t *testing.T) {
 	abroad := append(buyAs(f, "drop", "abroad", 2), buyAs(f, "other", "abroad", 1)...)
 	awaitTickets(f, sale.Failed, abroad)
 
-	awaitOnSale(f, "drop", 5)
+	awaitRemaining(f, "drop", 5)
 	equal(t, "failed units", f.Audit("drop").Failed, 5)
 	mentions(t, f.MustRun("failed", "list"), "Failed orders: 6.", "fraud check says no", "division by zero", "suspect-2")
 	first := suspects[0].OrderID.String()
@@ -93,7 +93,7 @@ func TestOperatorsFindReplayAndDiscardFailedOrders(t *testing.T) {
 
 func TestTwoOperatorsResolveEachFailedOrderOnce(t *testing.T) {
 	t.Parallel()
-	f, _ := wholeFleet(t, storetest.New(t))
+	f := fleettest.Start(t)
 	const orders = 200
 	addShopTrigger(f, `RAISE 'the warehouse is closed';`)
 	f.Sale("drop", `{"stock": 201}`)
@@ -127,7 +127,7 @@ func TestTwoOperatorsResolveEachFailedOrderOnce(t *testing.T) {
 
 func TestKafkaMessagesThatCannotBeWrittenAreKeptRaw(t *testing.T) {
 	t.Parallel()
-	f, _ := wholeFleet(t, storetest.New(t))
+	f := fleettest.Start(t)
 	s := f.Sale("drop", `{"stock": 3}`)
 	good, future, foreign := unclaimedIntent(t, s, "ann"), unclaimedIntent(t, s, "bob"), unclaimedIntent(t, s, "cat")
 	foreign.SaleUID++
@@ -139,7 +139,7 @@ func TestKafkaMessagesThatCannotBeWrittenAreKeptRaw(t *testing.T) {
 		"no such sale":      foreign.Message(),
 	}
 	for range 2 {
-		slipIn(t, f, append(slices.Collect(maps.Values(bad)), good.Message())...)
+		publishPastTheDoor(t, f, append(slices.Collect(maps.Values(bad)), good.Message())...)
 	}
 	f.Await(good.Ticket, sale.Confirmed)
 	awaitNoBacklog(f)
@@ -162,7 +162,7 @@ func TestKafkaMessagesThatCannotBeWrittenAreKeptRaw(t *testing.T) {
 
 func TestAnOrderThatAShopRefusesLateOrSilentlyFails(t *testing.T) {
 	t.Parallel()
-	f, _ := wholeFleet(t, storetest.New(t))
+	f := fleettest.Start(t)
 	f.DB().MustExec(`
 		CREATE TABLE customers (id text PRIMARY KEY);
 		INSERT INTO customers VALUES ('known-0'), ('known-1'), ('skipped-0');

@@ -105,7 +105,7 @@ func TestBadInputFromOperators(t *testing.T) {
 	} {
 		err := f.Try(http.MethodPut, "/v1/sales/drop", body, nil)
 		equal(t, body, sale.CodeOf(err), sale.InvalidRequest)
-		contains(t, err.Error(), names)
+		mentions(t, err.Error(), names)
 	}
 	for _, c := range [][]string{
 		{"drain_rate must be between", "rules", "set", "drain_rate=-1"},
@@ -116,7 +116,7 @@ func TestBadInputFromOperators(t *testing.T) {
 		{"cannot remove any", "migrate", "--partitions", "2"},
 	} {
 		_, err := f.Run(c[1:]...)
-		contains(t, fmt.Sprint(err), c[0])
+		mentions(t, fmt.Sprint(err), c[0])
 	}
 }
 

@@ -136,9 +136,7 @@ func TestAnOrdersLife(t *testing.T) {
 		f.Rules(`{"expiry_paused": false}`)
 
 		var pause struct{ Began, Ended time.Time }
-		if err := f.DB().Get(&pause, `SELECT began_at AS began, ended_at AS ended FROM expiry_pauses`); err != nil {
-			t.Fatal(err)
-		}
+		succeeds(t, f.DB().Get(&pause, `SELECT began_at AS began, ended_at AS ended FROM expiry_pauses`))
 		f.Await(during.Ticket, sale.Expired)
 		equal(t, "time after the pause", storedOrder(f, during.OrderID).PayBy.Sub(pause.Ended), 400*time.Millisecond)
 		storetest.Eventually(t, "the pause is repaid", func() bool { return f.Count(`SELECT count(*) FROM expiry_pauses WHERE repaid`) == 1 })

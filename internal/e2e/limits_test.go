@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -76,9 +75,7 @@ func TestRequestLimitsChangeLive(t *testing.T) {
 	refused(t, f.Shopper("narrow", "bob").AskToken(), http.StatusTooManyRequests, sale.GateFull)
 
 	f.Rules(`{"limits_enabled": true}`)
-	if err := f.Ingest.Restart(t.Context()); err != nil {
-		t.Fatal(err)
-	}
+	succeeds(t, f.Ingest.Restart(t.Context()))
 	equal(t, "after a restart", tallyMe(5, ann), "map[200:3 rate_limited:2]")
 
 	// Two callers of each key, who differ in nothing else that a limit counts.
@@ -103,7 +100,7 @@ func TestRequestLimitsChangeLive(t *testing.T) {
 	if _, err := f.Run("limit", "add", "bad", "--rate", "0"); err == nil || !strings.Contains(err.Error(), "rate must be between 1 and") {
 		t.Fatalf("a rate of 0 gave %v", err)
 	}
-	equal(t, "listed", strings.Contains(f.MustRun("limit", "list"), "wait up to 5s"), true)
+	mentions(t, f.MustRun("limit", "list"), "wait up to 5s")
 	left := f.MustRun("limit", "remove", "trial")
 	equal(t, "only that limit went", !strings.Contains(left, "trial") && strings.Contains(left, "captcha"), true)
 	equal(t, "removing it again", sale.CodeOf(f.Try(http.MethodDelete, "/v1/limits/trial", "", nil)), sale.NotFound)
@@ -145,12 +142,10 @@ func TestAFleetLimitSpansIngestsAndOutlivesRedis(t *testing.T) {
 func TestCapsRefuseWhatPassesThem(t *testing.T) {
 	t.Parallel()
 	stores := storetest.New(t)
-	redis, _ := url.Parse(stores.RedisURL)
-	link := storetest.Proxy(t, redis.Host)
-	redis.Host = link.Addr
+	redisURL, link := storetest.ProxyURL(t, stores.RedisURL)
 	f := fleettest.New(t, stores)
 	f.Start("admin")
-	f.Start("ingest", "SLUICE_REDIS_URL="+redis.String())
+	f.Start("ingest", "SLUICE_REDIS_URL="+redisURL)
 	f.Sale("drop", `{"stock": 1000}`)
 	link.Delay(100 * time.Millisecond) // so that requests overlap
 	crowds := 0

@@ -19,10 +19,19 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 	}
 }
 
-func contains(t *testing.T, text, part string) {
+func succeeds(t testing.TB, err error) {
 	t.Helper()
-	if !strings.Contains(text, part) {
-		t.Fatalf("%q is not in: %s", part, text)
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func mentions(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Fatalf("%q is missing from:\n%s", part, text)
+		}
 	}
 }
 

@@ -122,7 +122,7 @@ func TestTheMetricsPageListsEveryMetricWithItsLabelsAndSource(t *testing.T) {
 func TestAConsumerThatLosesPostgresCountsErrorsAndShowsNoStaleGauge(t *testing.T) {
 	t.Parallel()
 	f := fleettest.New(t, storetest.New(t))
-	database, link := viaLink(t, f.Stores.DatabaseURL)
+	database, link := storetest.ProxyURL(t, f.Stores.DatabaseURL)
 	consumers := []*fleettest.Service{f.Start("consumer", "SLUICE_DATABASE_URL="+database)}
 	awaitSeries(t, consumers, "sluice_failed_orders")
 

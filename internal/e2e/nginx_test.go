@@ -33,9 +33,7 @@ func findNginx(t testing.TB) string {
 func startNginx(f *fleettest.Fleet, second *fleettest.Service, changes ...string) *fleettest.Service {
 	t, dir := f.T, f.T.TempDir()
 	shipped, err := os.ReadFile(filepath.Join(fleettest.Root(), "deploy", "nginx.conf"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	succeeds(t, err)
 	host := func(s *fleettest.Service) string { return strings.TrimPrefix(s.URL, "http://") }
 	proxy := &fleettest.Service{}
 	if err := local.RetryPorts(func() error {
@@ -87,7 +85,7 @@ func TestNginxInFrontOfTheFleet(t *testing.T) {
 	// The sale is cached, but not for long, and what is personal never is.
 	ann := f.Shopper("drop", "ann").At(proxy)
 	storetest.Eventually(t, "the sale comes from the cache", func() bool { return ann.Do(http.MethodGet, "", "").Header.Get("X-Cache") == "HIT" })
-	equal(t, "a buyer's tickets", strings.Contains(string(f.Shopper("drop", "s1").At(proxy).Do(http.MethodGet, "/me", "").Body), "order_id"), true)
+	mentions(t, string(f.Shopper("drop", "s1").At(proxy).Do(http.MethodGet, "/me", "").Body), "order_id")
 	equal(t, "another's tickets", strings.Contains(string(ann.Do(http.MethodGet, "/me", "").Body), "order_id"), false)
 
 	// An event arrives while its stream is open.

@@ -48,7 +48,7 @@ func TestKafkaFreezesWhileShoppersRetry(t *testing.T) {
 		t.Fatalf("got %v; only those who came before the breaker opened should hold a claim", tally)
 	}
 	equal(t, "a repeat of a finished order", early.Order(earlyToken, 1, "").Status, sale.Confirmed)
-	awaitOnSale(f, "drop", 99-tally["outcome_unknown"])
+	awaitRemaining(f, "drop", 99-tally["outcome_unknown"])
 	// Each write that was still kept for later would hold a goroutine.
 	storetest.Eventually(t, "ingest keeps nothing of the 600 requests", func() bool { return f.Ingest.Metric("go_goroutines") < 3*crowd })
 
@@ -78,7 +78,7 @@ func TestOutagesOfEachStoreLoseNothing(t *testing.T) {
 			return strings.Contains(f.Ingest.Output(), `"breaker opened","service":"ingest","store":"kafka"`)
 		})
 		refused(t, ann.Order(token, 1, ""), http.StatusServiceUnavailable, sale.Unavailable)
-		awaitOnSale(f, "kafka", 3)
+		awaitRemaining(f, "kafka", 3)
 		awaitStatusProblem(f, "cannot reach kafka")
 		stores.Kafka.Heal()
 		f.Await(fleettest.Insist(func() fleettest.Reply { return ann.Order(token, 1, "") }).Ticket.Ticket, sale.Confirmed)
@@ -93,7 +93,7 @@ func TestOutagesOfEachStoreLoseNothing(t *testing.T) {
 			f.Sale(name, `{"stock": 4}`)
 			confirmed := f.Fill(name, 1)
 			awaitTickets(f, sale.Confirmed, confirmed)
-			awaitOnSale(f, name, 3)
+			awaitRemaining(f, name, 3)
 			ann := f.Shopper(name, "ann")
 			token := ann.Token()
 
@@ -102,7 +102,7 @@ func TestOutagesOfEachStoreLoseNothing(t *testing.T) {
 			refused(t, f.Shopper(name, "bob").AskToken(), http.StatusServiceUnavailable, sale.Unavailable)
 			refused(t, f.Poll(token[:sale.TicketLength]), http.StatusServiceUnavailable, sale.Unavailable)
 			awaitTickets(f, sale.Confirmed, confirmed)
-			awaitOnSale(f, name, 3)
+			awaitRemaining(f, name, 3)
 			awaitStatusProblem(f, "cannot reach redis")
 
 			succeeds(t, fault.end())
@@ -114,7 +114,7 @@ func TestOutagesOfEachStoreLoseNothing(t *testing.T) {
 	t.Run("Postgres is killed", func(t *testing.T) {
 		f.Rules(`{"max_backlog": 5}`)
 		f.Sale("postgres", `{"stock": 8}`)
-		awaitOnSale(f, "postgres", 8)
+		awaitRemaining(f, "postgres", 8)
 		succeeds(t, stores.Postgres.Kill())
 		tickets := f.Fill("postgres", 5)
 		refused(t, f.Shopper("postgres", "sixth").Buy(1, ""), http.StatusServiceUnavailable, sale.QueueFull)
@@ -131,7 +131,7 @@ func TestOutagesOfEachStoreLoseNothing(t *testing.T) {
 
 func TestTroubleInPostgresIsNoOrdersFault(t *testing.T) {
 	t.Parallel()
-	f, _ := wholeFleet(t, storetest.New(t))
+	f := fleettest.Start(t)
 	// A sequence counts the tries, since it is not rolled back.
 	f.DB().MustExec(`CREATE SEQUENCE tries`)
 	for _, trouble := range []string{"disk_full", "read_only_sql_transaction", "query_canceled", "deadlock_detected", "lock_not_available"} {
@@ -151,7 +151,7 @@ func TestASlowPostgresGetsSmallerBatches(t *testing.T) {
 	for i := range 40 {
 		messages = append(messages, unclaimedIntent(t, s, fmt.Sprint("shopper-", i)).Message())
 	}
-	slipIn(t, f, messages...)
+	publishPastTheDoor(t, f, messages...)
 	// The whole batch would never finish within a statement's time.
 	addShopTrigger(f, `PERFORM pg_sleep(0.25);`)
 	f.Start("consumer")

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"net/http"
-	"net/url"
 	"testing"
 
 	"github.com/sluice/sluice/internal/fleettest"
@@ -26,13 +25,8 @@ func TestAnIngestWithoutPostgresDeniesNoNewSaleOrOrder(t *testing.T) {
 	t.Parallel()
 	f := fleettest.New(t, storetest.New(t))
 	f.StartAll("admin", "ingest")
-	database, err := url.Parse(f.Stores.DatabaseURL)
-	if err != nil {
-		t.Fatal(err)
-	}
-	link := storetest.Proxy(t, database.Host)
-	database.Host = link.Addr
-	cutOff := f.Start("ingest", "SLUICE_DATABASE_URL="+database.String())
+	databaseURL, link := storetest.ProxyURL(t, f.Stores.DatabaseURL)
+	cutOff := f.Start("ingest", "SLUICE_DATABASE_URL="+databaseURL)
 	link.Cut()
 
 	f.Sale("drop", `{"stock": 1}`)

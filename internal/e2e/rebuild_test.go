@@ -27,7 +27,7 @@ func TestKafkaAndPostgresRebuildAnEmptiedRedis(t *testing.T) {
 	ann, bob := f.Shopper("drop", "ann"), f.Shopper("drop", "bob")
 	spent, unspent := ann.Token(), bob.Token()
 	queued := fleettest.Insist(func() fleettest.Reply { return ann.Order(spent, 1, "") }).Ticket
-	awaitOnSale(f, "drop", 6)
+	awaitRemaining(f, "drop", 6)
 
 	f.EmptyRedis()
 	awaitCode(t, sale.Unavailable, f.Shopper("drop", "cat").AskToken)
@@ -38,7 +38,7 @@ func TestKafkaAndPostgresRebuildAnEmptiedRedis(t *testing.T) {
 	equal(t, "units shown meanwhile", ann.Do(http.MethodGet, "", "").Remaining, 6)
 
 	succeeds(t, consumer.Restart(t.Context()))
-	awaitOnSale(f, "drop", 6)
+	awaitRemaining(f, "drop", 6)
 	equal(t, "the waiting order", ann.Order(spent, 1, "").Status, sale.Queued)
 	for _, buyer := range []string{"ann", "early-0", "suspect-0"} {
 		refused(t, f.Shopper("drop", buyer).Buy(1, ""), http.StatusConflict, sale.LimitReached)
@@ -99,7 +99,7 @@ func TestSalesSpreadOverARedisCluster(t *testing.T) {
 
 func TestAnArchivedSaleLeavesRedisButKeepsItsTickets(t *testing.T) {
 	t.Parallel()
-	f, _ := wholeFleet(t, storetest.New(t))
+	f := fleettest.Start(t)
 	addShopTrigger(f, refuseSuspects)
 	f.Rules(`{"archive_after": "1s"}`)
 	f.Sale("done", `{"stock": 5}`)

@@ -21,9 +21,7 @@ import (
 
 func printedJSON[T any](t *testing.T, f *fleettest.Fleet, args ...string) (v T) {
 	t.Helper()
-	if err := json.Unmarshal([]byte(f.MustRun(append(args, "--json")...)), &v); err != nil {
-		t.Fatal(err)
-	}
+	succeeds(t, json.Unmarshal([]byte(f.MustRun(append(args, "--json")...)), &v))
 	return v
 }
 
@@ -34,7 +32,7 @@ func TestListingAndExportingOrders(t *testing.T) {
 	f.Sale("trial", `{"stock": 1, "test": true}`)
 	ann, formula, cy := confirmedOrder(f, "drop", "ann"), confirmedOrder(f, "drop", "=1+1"), confirmedOrder(f, "drop", "cy")
 	confirmedOrder(f, "trial", "ann")
-	f.Await(orderPastTheDoor(t, f, &drop, "late")[0].Ticket, sale.Rejected)
+	f.Await(orderPastTheDoor(t, f, drop, "late")[0].Ticket, sale.Rejected)
 	f.MustRun("orders", "pay", formula.OrderID.String(), "--payment-ref", "@pi")
 	f.MustRun("orders", "extend", ann.OrderID.String(), "--pay-by", "+2h")
 	f.MustRun("orders", "cancel", cy.OrderID.String())
@@ -69,7 +67,7 @@ func TestListingAndExportingOrders(t *testing.T) {
 		} {
 			equal(t, query, sale.CodeOf(f.Try(http.MethodGet, "/v1/orders"+query, "", nil)), code)
 		}
-		equal(t, "the hint", strings.Contains(f.MustRun("orders", "list", "--limit", "1"), "--after "+ann.OrderID.String()), true)
+		mentions(t, f.MustRun("orders", "list", "--limit", "1"), "--after "+ann.OrderID.String())
 	})
 
 	t.Run("exports leave test sales out", func(t *testing.T) {
@@ -99,7 +97,7 @@ func TestListingAndExportingOrders(t *testing.T) {
 		equal(t, "actions", strings.Join(actions, " "), "rules.set sale.update order.cancelled order.extended order.paid sale.create sale.create")
 		shown := strings.Join(strings.Fields(f.MustRun("changes", "--limit", "3")), " ")
 		for _, want := range []string{"admin (Zoë) rules.set rules drain_rate: 1000 → 500", "sale.update drop stock: 3 → 4", `status: "confirmed" → "cancelled"`} {
-			equal(t, want+" is in "+shown, strings.Contains(shown, want), true)
+			mentions(t, shown, want)
 		}
 	})
 
@@ -121,7 +119,7 @@ func TestListingAndExportingOrders(t *testing.T) {
 		dir := t.TempDir()
 		_, err = f.Run("orders", "export", "-o", filepath.Join(dir, "orders.csv"))
 		left, _ := os.ReadDir(dir)
-		equal(t, fmt.Sprint("the command's error, ", err), strings.Contains(fmt.Sprint(err), "not complete"), true)
+		mentions(t, fmt.Sprint(err), "not complete")
 		equal(t, "files left", len(left), 0)
 	})
 }
@@ -130,9 +128,7 @@ func TestListingAndExportingOrders(t *testing.T) {
 func tracesOf(t *testing.T, f *fleettest.Fleet, text string) (places []string) {
 	t.Helper()
 	var tables []string
-	if err := f.DB().Select(&tables, `SELECT tablename FROM pg_tables WHERE schemaname = current_schema()`); err != nil {
-		t.Fatal(err)
-	}
+	succeeds(t, f.DB().Select(&tables, `SELECT tablename FROM pg_tables WHERE schemaname = current_schema()`))
 	for _, table := range tables {
 		if f.Count(`SELECT count(*) FROM `+table+` t WHERE strpos(t::text, $1) > 0 OR strpos(t::text, $2) > 0`, text, fmt.Sprintf("%x", text)) > 0 {
 			places = append(places, table)
@@ -158,7 +154,7 @@ func TestShowingAndErasingAShopper(t *testing.T) {
 	}
 	paid, other := confirmedOrder(f, "first", name), confirmedOrder(f, "first", "bob")
 	shopDoes(t, f, paid.OrderID, "pay", api.Payment{PaymentRef: person + "@pay.example"})
-	rejected := orderPastTheDoor(t, f, &first, name)[0]
+	rejected := orderPastTheDoor(t, f, first, name)[0]
 	f.Await(rejected.Ticket, sale.Rejected)
 	shopIsRefused(t, f, rejected.OrderID, "pay", api.Payment{PaymentRef: "pi"}, sale.Conflict)
 	failed := confirmedOrder(f, "failing", name)

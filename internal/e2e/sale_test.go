@@ -249,5 +249,5 @@ func TestPostgresEnforcesStockAndLimitsWhateverRedisSays(t *testing.T) {
 
 	_, err := f.DB().Exec(`INSERT INTO orders (id, sale_id, sale_uid, shopper_id, quantity, accepted_at, ticket)
 		VALUES (gen_random_uuid(), 'drop', $1, 'by-hand', 1, now(), '')`, created.UID)
-	contains(t, fmt.Sprint(err), "never_oversold")
+	mentions(t, fmt.Sprint(err), "never_oversold")
 }

@@ -17,7 +17,7 @@ func TestAClaimThatReachesRedisTooLateIsNotMade(t *testing.T) {
 	f := fleettest.New(t, storetest.New(t))
 	f.Start("admin")
 	s := f.Sale("drop", `{"stock": 3}`)
-	redisURL, link := viaLink(t, f.Stores.RedisURL)
+	redisURL, link := storetest.ProxyURL(t, f.Stores.RedisURL)
 	g, err := gate.Open(redisURL, f.Stores.Prefix, slog.New(slog.DiscardHandler))
 	succeeds(t, err)
 	defer g.Close()
@@ -43,7 +43,7 @@ func TestAClaimThatReachesRedisTooLateIsNotMade(t *testing.T) {
 func TestACallToASilentPostgresEnds(t *testing.T) {
 	t.Parallel()
 	f := fleettest.New(t, storetest.New(t))
-	databaseURL, link := viaLink(t, f.Stores.DatabaseURL)
+	databaseURL, link := storetest.ProxyURL(t, f.Stores.DatabaseURL)
 	l, err := ledger.Open(databaseURL, "test", slog.New(slog.DiscardHandler))
 	succeeds(t, err)
 	defer l.Close()

@@ -132,7 +132,7 @@ func TestOneTraceFollowsAnOrderThroughEveryService(t *testing.T) {
 		equal(t, "the service of "+want.name, s.service, want.service)
 		equal(t, "the parent of "+want.name, string(s.GetParentSpanId()), string(trace[want.parent].GetSpanId()))
 		equal(t, "the status of "+want.name, s.GetStatus().GetCode(), otlp.Status_STATUS_CODE_UNSET)
-		contains(t, s.String(), order.OrderID.String())
+		mentions(t, s.String(), order.OrderID.String())
 	}
 	equal(t, "a failed order", traces[traceOf(broken)]["apply event"].GetStatus().GetCode(), otlp.Status_STATUS_CODE_ERROR)
 	equal(t, "the link to the caller", hex.EncodeToString(trace[request].GetLinks()[0].GetTraceId()), callers)

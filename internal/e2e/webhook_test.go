@@ -125,7 +125,7 @@ func TestAFailingEndpointDelaysNoOtherAndLosesNothing(t *testing.T) {
 		return f.Notifier.Metric(`sluice_webhook_breaker_open{webhook="`+dead.ID+`"}`) == 1 &&
 			f.Notifier.Metric(`sluice_webhook_gave_up{webhook="`+picky.ID+`"}`) == 1
 	})
-	equal(t, "status names the endpoint", strings.Contains(f.MustRun("status"), dead.URL), true)
+	mentions(t, f.MustRun("status"), dead.URL)
 
 	var failed api.FailedDeliveries
 	if err := json.Unmarshal([]byte(f.MustRun("webhook", "failed", picky.ID, "--json")), &failed); err != nil || len(failed.Deliveries) != 1 {
@@ -164,9 +164,7 @@ func TestAWebhooksCredentialsAreSentAndNeverShown(t *testing.T) {
 
 	var added api.NewWebhook
 	out := f.MustRun("webhook", "add", "http://HUSH1:HUSH2@"+host+"/hooks/HUSH3?key=HUSH4", "--attempts=1", "--types=Order.Confirmed", "--json")
-	if err := json.Unmarshal([]byte(out), &added); err != nil {
-		t.Fatal(err)
-	}
+	succeeds(t, json.Unmarshal([]byte(out), &added))
 	equal(t, "url", added.URL, "http://"+host+"/hooks/***")
 	f.Fill("drop", 10)
 	storetest.Eventually(t, "the breaker opens", func() bool { return f.Status().Webhooks[0].Breaker == "open" })

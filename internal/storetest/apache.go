@@ -38,6 +38,18 @@ func ApacheKafka(t testing.TB, n int, properties ...string) *KafkaCluster {
 	return cluster
 }
 
+// ConfiguredKafka starts one Apache Kafka broker with only these properties, each "name=value".
+func ConfiguredKafka(t testing.TB, properties []string) error {
+	t.Helper()
+	jars, err := kafkaJars(t.Context())
+	must(t, err)
+	broker, err := kafkaNode{dir: t.TempDir()}.start(t.Context(), jars, properties)
+	if err == nil {
+		t.Cleanup(func() { check(t, broker.Kill()) })
+	}
+	return err
+}
+
 func (c *KafkaCluster) kill() error {
 	var err error
 	for _, p := range c.Processes {
@@ -104,7 +116,7 @@ func (node kafkaNode) properties(all []kafkaNode) []string {
 		fmt.Sprint("min.insync.replicas=", replicas/2+1),
 		"offsets.topic.num.partitions=3",
 		"group.initial.rebalance.delay.ms=0",
-		"log.cleaner.dedupe.buffer.size=2097152", // The default would take a quarter of the heap.
+		"log.cleaner.dedupe.buffer.size=2097152", // the default would take a quarter of the heap
 		"broker.heartbeat.interval.ms=250",
 	}
 	if len(all) > 1 {
@@ -116,7 +128,7 @@ func (node kafkaNode) properties(all []kafkaNode) []string {
 func (node kafkaNode) start(ctx context.Context, jars string, properties []string) (*local.Process, error) {
 	config := filepath.Join(node.dir, "server.properties")
 	if err := errors.Join(
-		os.RemoveAll(node.dir), // An earlier try may have lost a port.
+		os.RemoveAll(node.dir), // an earlier try may have lost a port
 		os.MkdirAll(node.dir, 0o700),
 		os.WriteFile(config, []byte(strings.Join(properties, "\n")+"\n"), 0o600),
 	); err != nil {
@@ -127,7 +139,7 @@ func (node kafkaNode) start(ctx context.Context, jars string, properties []strin
 		"-Dorg.slf4j.simpleLogger.showDateTime=true", "-cp", filepath.Join(jars, "*"),
 	}
 	format := slices.Concat(java, []string{"kafka.tools.StorageTool", "format", "-t", clusterID, "-c", config})
-	if output, err := exec.CommandContext(ctx, "java", format...).CombinedOutput(); err != nil { //nolint:gosec // The arguments are the test's own.
+	if output, err := exec.CommandContext(ctx, "java", format...).CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("format Kafka's storage (it needs Java 17 or newer): %w\n%s", err, output)
 	}
 	return local.StartProcess(ctx, local.Command{

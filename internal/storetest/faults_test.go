@@ -1,7 +1,6 @@
 package storetest_test
 
 import (
-	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -12,19 +11,9 @@ import (
 	"github.com/sluice/sluice/internal/storetest"
 )
 
-// behindLink returns a URL that leads to the same server through a link.
-func behindLink(t *testing.T, direct string) (string, *storetest.Link) {
-	t.Helper()
-	u, err := url.Parse(direct)
-	must(t, err)
-	link := storetest.Proxy(t, u.Host)
-	u.Host = link.Addr
-	return u.String(), link
-}
-
 func TestLinkLosesTheReplyToACommit(t *testing.T) {
 	t.Parallel()
-	linked, link := behindLink(t, storetest.New(t).DatabaseURL)
+	linked, link := storetest.ProxyURL(t, storetest.New(t).DatabaseURL)
 	db := openDB(t, linked)
 	dropped := link.DropReplyTo("COMMIT")
 	tx, err := db.BeginTx(t.Context(), nil)
@@ -48,7 +37,7 @@ func TestLinkHoldsBackRepliesButNotRequests(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			env := storetest.New(t)
-			linked, link := behindLink(t, env.RedisURL)
+			linked, link := storetest.ProxyURL(t, env.RedisURL)
 			client, direct := openRedis(t, linked+"?max_retries=-1"), openRedis(t, env.RedisURL)
 			must(t, client.Ping(t.Context()).Err())
 

@@ -28,7 +28,7 @@ func kafkaJars(ctx context.Context) (string, error) {
 	}
 
 	// Packages are tested in parallel: one fetches, and the others wait.
-	lock, err := os.Open(filepath.Clean(dir))
+	lock, err := os.Open(dir)
 	if err != nil {
 		return "", err
 	}

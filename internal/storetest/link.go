@@ -2,6 +2,7 @@ package storetest
 
 import (
 	"net"
+	"net/url"
 	"sync"
 	"testing"
 	"time"
@@ -40,6 +41,16 @@ func Proxy(t testing.TB, upstream string) *Link {
 	link := newLink(t)
 	link.serve(upstream)
 	return link
+}
+
+// ProxyURL starts a link to the server in a store's URL, and returns the URL that leads through it.
+func ProxyURL(t testing.TB, direct string) (string, *Link) {
+	t.Helper()
+	u, err := url.Parse(direct)
+	must(t, err)
+	link := Proxy(t, u.Host)
+	u.Host = link.Addr
+	return u.String(), link
 }
 
 // newLink has an address before it has an upstream, so that a broker can advertise it.

@@ -23,7 +23,7 @@ type linkConn struct {
 
 func (c *linkConn) close() {
 	c.cancel()
-	_, _ = c.client.Close(), c.server.Close() // Either may be closed already.
+	_, _ = c.client.Close(), c.server.Close() // either may be closed already
 }
 
 func (l *Link) serve(upstream string) {
@@ -96,7 +96,7 @@ func (l *Link) onReply(c *linkConn, chunk []byte) []byte {
 	if c.caught != nil {
 		close(c.caught.sprung)
 		c.caught = nil
-		_ = c.client.Close() // The server's side stays open until the whole request is through.
+		_ = c.client.Close() // the server's side stays open until the whole request is through
 	}
 	c.lostReply = c.lostReply || l.faults.dropReplies
 	lost, delay := c.lostReply, l.faults.delay

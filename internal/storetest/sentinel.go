@@ -88,7 +88,7 @@ func (s *RedisSentinel) StopFollowing() {
 	s.t.Helper()
 	ctx, primary, replica := s.t.Context(), s.Primary(), s.Replica()
 	Eventually(s.t, "the replica has caught up", func() bool {
-		conn := primary.Client.Conn() // WAIT waits for what its own connection sent.
+		conn := primary.Client.Conn() // WAIT waits for what its own connection sent
 		defer conn.Close()
 		return conn.Publish(ctx, "storetest", "").Err() == nil && conn.Wait(ctx, 1, time.Second).Val() == 1
 	})

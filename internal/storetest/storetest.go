@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	_ "github.com/lib/pq" // The driver that makes each test's database.
+	_ "github.com/lib/pq" // the driver that makes each test's database
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sluice/sluice/internal/local"
@@ -159,7 +159,7 @@ func (s *trio) stop() error {
 		err = errors.Join(err, s.redis.Kill())
 	}
 	if s.postgres != nil {
-		err = errors.Join(err, s.postgres.Stop()) // Killed, it would leave its shared memory behind.
+		err = errors.Join(err, s.postgres.Stop()) // killed, it would leave its shared memory behind
 	}
 	return err
 }
