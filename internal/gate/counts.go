@@ -2,9 +2,7 @@ package gate
 
 import (
 	"context"
-	"errors"
 	"strings"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -58,36 +56,6 @@ func parseCounts(state map[string]string) sale.Counts {
 	return c
 }
 
-const tallyKept = 30 * 24 * time.Hour
-
-// Tally counts what happened at a sale's door, by name, across all ingests. It is for people to look at:
-// no decision rests on it, and it is not rebuilt.
-type Tally map[string]int64
-
-// AddTally adds to the sale's tally.
-func (g *Gate) AddTally(ctx context.Context, ref sale.Ref, more Tally) error {
-	return g.pipeline(ctx, func(ctx context.Context, pipe redis.Pipeliner) {
-		for name, n := range more {
-			pipe.HIncrBy(ctx, g.key(ref, "tally"), name, n)
-		}
-		// A late addition must not outlive a sale that is gone.
-		pipe.Expire(ctx, g.key(ref, "tally"), tallyKept)
-	})
-}
-
-// Tally reads the sale's tally.
-func (g *Gate) Tally(ctx context.Context, ref sale.Ref) (Tally, error) {
-	hashes, err := g.hashes(ctx, []sale.Ref{ref}, "tally")
-	if err != nil {
-		return nil, err
-	}
-	tally := Tally{}
-	for name, n := range hashes[0] {
-		tally[name] = integer(n)
-	}
-	return tally, nil
-}
-
 func (g *Gate) hashes(ctx context.Context, refs []sale.Ref, name string) ([]map[string]string, error) {
 	replies := make([]*redis.MapStringStringCmd, len(refs))
 	if err := g.pipeline(ctx, func(ctx context.Context, pipe redis.Pipeliner) {
@@ -102,15 +70,4 @@ func (g *Gate) hashes(ctx context.Context, refs []sale.Ref, name string) ([]map[
 		hashes[i] = reply.Val()
 	}
 	return hashes, nil
-}
-
-func (g *Gate) pipeline(ctx context.Context, fill func(context.Context, redis.Pipeliner)) error {
-	return g.call(ctx, func(ctx context.Context) error {
-		pipe := g.client.Pipeline()
-		fill(ctx, pipe)
-		if _, err := pipe.Exec(ctx); !errors.Is(err, redis.Nil) {
-			return err
-		}
-		return nil
-	})
 }

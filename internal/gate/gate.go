@@ -60,6 +60,18 @@ func (g *Gate) call(ctx context.Context, do func(context.Context) error) error {
 	return g.breaker.Do(ctx, do)
 }
 
+// pipeline is call for several commands. A key that is missing is no error.
+func (g *Gate) pipeline(ctx context.Context, fill func(context.Context, redis.Pipeliner)) error {
+	return g.call(ctx, func(ctx context.Context) error {
+		pipe := g.client.Pipeline()
+		fill(ctx, pipe)
+		if _, err := pipe.Exec(ctx); !errors.Is(err, redis.Nil) {
+			return err
+		}
+		return nil
+	})
+}
+
 // answered tells an error about one key or script from one about the server.
 func answered(err error) bool {
 	return errors.Is(err, redis.Nil) || redis.HasErrorPrefix(err, "WRONGTYPE") || strings.Contains(err.Error(), "user_script")

@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/sluice/sluice/internal/sale"
 )
 
 // Address returns the client's address: the peer's or, behind trusted proxies, the last hop
@@ -31,10 +33,10 @@ func (v *Verifier) Address(r *http.Request) netip.Addr {
 	return address
 }
 
-// Network returns what limits count by: an IPv4 address, or the /64 of an IPv6 one, since a home gets a whole /64.
+// Network returns what limits count by: an IPv4 address, or the /64 of an IPv6 one.
 func Network(a netip.Addr) string {
 	if a = a.Unmap(); a.Is6() {
-		return netip.PrefixFrom(a, 64).Masked().String()
+		return netip.PrefixFrom(a, sale.HomeBits).Masked().String()
 	}
 	return a.String()
 }

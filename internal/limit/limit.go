@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/sluice/sluice/internal/retry"
 	"github.com/sluice/sluice/internal/sale"
 )
 
@@ -132,9 +133,9 @@ func (l *Limiter) Allow(ctx context.Context, route sale.Route, c Caller) error {
 			if over {
 				r.tally.wouldRefuse.Add(1)
 			}
-		case over || !sleep(ctx, wait):
+		case over || retry.Sleep(ctx, wait) != nil:
 			r.tally.refused.Add(1)
-			return &sale.Refusal{Code: sale.RateLimited, Rule: r.Name, RetryAfter: wait}
+			return &sale.Refusal{Code: sale.RateLimited, RetryAfter: wait}
 		}
 	}
 	return nil
@@ -168,13 +169,4 @@ func (l *Limiter) take(r *rule, c *Caller) time.Duration {
 
 func (l *Limiter) nowMicros() int64 {
 	return l.started.UnixMicro() + time.Since(l.started).Microseconds()
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

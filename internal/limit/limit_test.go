@@ -131,7 +131,7 @@ func TestWaiting(t *testing.T) {
 			})
 		}
 		synctest.Wait()
-		want := sale.Refusal{Code: sale.RateLimited, Rule: "x", RetryAfter: 300 * time.Millisecond}
+		want := sale.Refusal{Code: sale.RateLimited, RetryAfter: 300 * time.Millisecond}
 		if got, ok := errors.AsType[*sale.Refusal](l.Allow(t.Context(), sale.RouteOrders, Caller{})); !ok || *got != want || time.Since(start) > 0 {
 			t.Errorf("got %+v after %s", got, time.Since(start))
 		}

@@ -3,6 +3,7 @@ package queue
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/segmentio/kafka-go"
@@ -76,4 +77,31 @@ func (q *Queue) listOffsets(ctx context.Context, topic sale.Topic, partitions []
 		offsets[int(p.Partition)] = p.Offset
 	}
 	return offsets, nil
+}
+
+// Bounds returns a topic's spans as if nothing was committed.
+func (q *Queue) Bounds(ctx context.Context, topic sale.Topic) (Spans, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	ids, err := q.partitionIDs(ctx, topic)
+	if err != nil {
+		return nil, err
+	}
+	spans, err := q.bounds(ctx, topic, ids)
+	if err != nil {
+		return nil, fmt.Errorf("kafka: ends of %s: %w", q.topic(topic), err)
+	}
+	return spans, nil
+}
+
+func (q *Queue) partitionIDs(ctx context.Context, topic sale.Topic) ([]int, error) {
+	partitions, err := q.partitions(ctx, topic)
+	if err != nil {
+		return nil, fmt.Errorf("kafka: %w", err)
+	}
+	ids := make([]int, len(partitions))
+	for i := range ids {
+		ids[i] = i
+	}
+	return ids, nil
 }

@@ -125,10 +125,3 @@ func (f *Feed) commit(context.Context) error {
 	maps.DeleteFunc(f.done, func(partition int, offset int64) bool { return offsets[partition] == offset })
 	return nil
 }
-
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}

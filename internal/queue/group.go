@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -24,13 +25,6 @@ var (
 	Consumers = Group{"consumers", sale.Intents}
 	Notifiers = Group{"notifiers", sale.Events}
 )
-
-// Gap is a stretch of a partition that Kafka dropped before the group had read it.
-type Gap struct {
-	Topic     string
-	Partition int
-	From, To  int64
-}
 
 // Reader is what a member of a group does.
 type Reader struct {
@@ -89,55 +83,34 @@ func (q *Queue) attend(ctx context.Context, group Group, brokers []string, reade
 		}); err != nil || unanswered != nil {
 			return cmp.Or(err, unanswered)
 		}
-		generation.Start(func(generationCtx context.Context) {
-			ctx, cancel := context.WithCancel(generationCtx)
-			defer cancel()
-			newFeed(q, group.Topic, generation).run(ctx, reader)
-		})
+		generation.Start(func(ctx context.Context) { newFeed(q, group.Topic, generation).run(ctx, reader) })
 	}
 }
 
-// follow fetches one partition into its lane.
-func (f *Feed) follow(ctx context.Context, l *lane, alarm func(context.Context, Gap) error) {
-	at := l.start
-	for ctx.Err() == nil {
-		var messages []Message
-		_ = retry.Until(ctx, f.q.log, "fetch from "+f.q.topic(f.topic), func() (err error) {
-			messages, at.Offset, err = f.q.fetch(ctx, f.topic, at, fetchBytes)
-			if errors.Is(err, kafka.OffsetOutOfRange) {
-				at.Offset, err = f.bridge(ctx, at, alarm)
-			}
-			return err
-		})
-		if len(messages) == 0 {
-			continue
-		}
-		select {
-		case l.fetched <- messages:
-			signal(f.arrived)
-		case <-ctx.Done():
-		}
-	}
+// Member is one process of a group.
+type Member struct {
+	Name       string
+	Partitions []int
 }
 
-// bridge raises the alarm for an offset that is no longer in the log, and returns the first one that is.
-// Reading from there also suits a log that was cut back or made again, since repeats are harmless.
-func (f *Feed) bridge(ctx context.Context, at sale.Place, alarm func(context.Context, Gap) error) (int64, error) {
+// Members lists the group's processes with their partitions.
+func (q *Queue) Members(ctx context.Context, group Group) ([]Member, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	spans, err := f.q.bounds(ctx, f.topic, []int{at.Partition})
+	res, err := q.client.DescribeGroups(ctx, &kafka.DescribeGroupsRequest{GroupIDs: []string{q.group(group)}})
 	if err != nil {
-		return at.Offset, err
+		return nil, fmt.Errorf("kafka: members of %s: %w", q.group(group), err)
 	}
-	span := spans[0]
-	gap := Gap{Topic: f.q.topic(f.topic), Partition: at.Partition, From: at.Offset, To: span.First}
-	if at.Offset > span.End {
-		gap.From, gap.To = span.End, at.Offset
-	} else if at.Offset >= span.First {
-		return at.Offset, kafka.OffsetOutOfRange // a new leader that had not caught up
+	var members []Member
+	for _, g := range res.Groups {
+		for _, m := range g.Members {
+			member := Member{Name: m.ClientID, Partitions: []int{}}
+			for _, topic := range m.MemberAssignments.Topics {
+				member.Partitions = append(member.Partitions, topic.Partitions...)
+			}
+			slices.Sort(member.Partitions)
+			members = append(members, member)
+		}
 	}
-	if err := alarm(ctx, gap); err != nil {
-		return at.Offset, err
-	}
-	return span.First, nil
+	return members, nil
 }

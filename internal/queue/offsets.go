@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/segmentio/kafka-go"
-
-	"github.com/sluice/sluice/internal/sale"
 )
 
 // Span is how far a group has got in one partition. It has finished with everything before Committed.
@@ -62,42 +59,20 @@ func (q *Queue) Spans(ctx context.Context, group Group) (Spans, error) {
 	return spans, nil
 }
 
-func (q *Queue) partitionIDs(ctx context.Context, topic sale.Topic) ([]int, error) {
-	partitions, err := q.partitions(ctx, topic)
-	if err != nil {
-		return nil, fmt.Errorf("kafka: %w", err)
+// Ends returns the offsets that the next messages will get.
+func (spans Spans) Ends() []int64 {
+	ends := make([]int64, len(spans))
+	for i, span := range spans {
+		ends[i] = span.End
 	}
-	ids := make([]int, len(partitions))
-	for i := range ids {
-		ids[i] = i
-	}
-	return ids, nil
+	return ends
 }
 
-// Member is one process of a group.
-type Member struct {
-	Name       string
-	Partitions []int
-}
-
-// Members lists the group's processes with their partitions.
-func (q *Queue) Members(ctx context.Context, group Group) ([]Member, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	res, err := q.client.DescribeGroups(ctx, &kafka.DescribeGroupsRequest{GroupIDs: []string{q.group(group)}})
-	if err != nil {
-		return nil, fmt.Errorf("kafka: members of %s: %w", q.group(group), err)
+// At returns the spans of a reader that has got to these offsets.
+func (spans Spans) At(offsets []int64) Spans {
+	moved := append(Spans{}, spans...)
+	for p := range min(len(moved), len(offsets)) {
+		moved[p].Committed = max(moved[p].First, offsets[p])
 	}
-	var members []Member
-	for _, g := range res.Groups {
-		for _, m := range g.Members {
-			member := Member{Name: m.ClientID, Partitions: []int{}}
-			for _, topic := range m.MemberAssignments.Topics {
-				member.Partitions = append(member.Partitions, topic.Partitions...)
-			}
-			slices.Sort(member.Partitions)
-			members = append(members, member)
-		}
-	}
-	return members, nil
+	return moved
 }

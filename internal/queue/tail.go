@@ -41,36 +41,3 @@ func (q *Queue) Tail(ctx context.Context, topic sale.Topic, offsets []int64, rea
 	reader.Read(ctx, f)
 	return nil
 }
-
-// Bounds returns a topic's spans as if nothing was committed.
-func (q *Queue) Bounds(ctx context.Context, topic sale.Topic) (Spans, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	ids, err := q.partitionIDs(ctx, topic)
-	if err != nil {
-		return nil, err
-	}
-	spans, err := q.bounds(ctx, topic, ids)
-	if err != nil {
-		return nil, fmt.Errorf("kafka: ends of %s: %w", q.topic(topic), err)
-	}
-	return spans, nil
-}
-
-// Ends returns the offsets that the next messages will get.
-func (spans Spans) Ends() []int64 {
-	ends := make([]int64, len(spans))
-	for i, span := range spans {
-		ends[i] = span.End
-	}
-	return ends
-}
-
-// At returns the spans of a reader that has got to these offsets.
-func (spans Spans) At(offsets []int64) Spans {
-	moved := append(Spans{}, spans...)
-	for p := range min(len(moved), len(offsets)) {
-		moved[p].Committed = max(moved[p].First, offsets[p])
-	}
-	return moved
-}

@@ -87,9 +87,6 @@ func (i *Intent) check() error {
 	)
 }
 
-// TicketLength is the length of every ticket.
-const TicketLength = 48
-
 func mustMarshal(v any) []byte {
 	message, err := json.Marshal(v)
 	if err != nil {

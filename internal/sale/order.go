@@ -78,6 +78,9 @@ type Order struct {
 // Discarded is the reason of an order that failed and that the operator then gave up.
 const Discarded = "discarded"
 
+// TicketLength is the length of every ticket.
+const TicketLength = 48
+
 // Ticket is what anyone who holds an order's ticket may see of it.
 type Ticket struct {
 	Ticket     string     `json:"ticket"`
@@ -105,4 +108,15 @@ func (o *Order) Public() Ticket {
 		t.PayBy = o.PayBy
 	}
 	return t
+}
+
+// StoredOutcome is what Postgres decided about one intent, and when by its own clock.
+type StoredOutcome struct {
+	OrderID   uuid.UUID `json:"order_id" db:"id"`
+	Shopper   string    `json:"shopper_id" db:"shopper_id"`
+	Variant   string    `json:"variant" db:"variant"`
+	Quantity  int       `json:"quantity" db:"quantity"`
+	Status    Status    `json:"status" db:"status"`
+	Reason    string    `json:"reason,omitempty" db:"reason"`
+	CreatedAt time.Time `json:"created_at" db:"created_at"`
 }

@@ -49,8 +49,6 @@ type Refusal struct {
 	Detail string
 	// Ticket goes with OutcomeUnknown, the only refusal that may still become an order.
 	Ticket string
-	// Rule names the request limit that refused, if one did.
-	Rule string
 	// RetryAfter replaces the code's usual wait.
 	RetryAfter time.Duration
 }

@@ -1,9 +1,7 @@
 // Package sale is Sluice's vocabulary: sales, intents, orders, tickets, rules and refusals. It does no I/O.
 package sale
 
-import (
-	"time"
-)
+import "time"
 
 // Ref names a sale. The UID is drawn at creation, so a sale that is deleted and made
 // again under the same ID inherits no token, intent or event of the old one.
