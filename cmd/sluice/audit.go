@@ -15,6 +15,8 @@ type auditCommand struct {
 	oneSale `embed:""`
 }
 
+func (auditCommand) Help() string { return example("sluice audit runner-2") }
+
 func (c *auditCommand) Run(ctx context.Context) error {
 	return c.audit(ctx, http.MethodGet, "/audit", "run `sluice repair "+c.Sale+"`")
 }
@@ -22,6 +24,8 @@ func (c *auditCommand) Run(ctx context.Context) error {
 type repairCommand struct {
 	oneSale `embed:""`
 }
+
+func (repairCommand) Help() string { return example("sluice repair runner-2") }
 
 func (c *repairCommand) Run(ctx context.Context) error {
 	return c.audit(ctx, http.MethodPost, "/repair", "repair could not mend these; try again once the sale's backlog has drained")

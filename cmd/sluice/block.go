@@ -57,13 +57,11 @@ type blockRemove struct {
 	oneBlock `embed:""`
 }
 
+func (blockRemove) Help() string { return example("sluice block remove address 203.0.113.0/24") }
+
 func (c *blockRemove) Run(ctx context.Context) error {
 	query := url.Values{"kind": {string(c.Kind)}, "value": {c.Value}}
-	if err := c.Do(ctx, http.MethodDelete, "/v1/blocks?"+query.Encode(), nil, nil); err != nil {
-		return err
-	}
-	c.print(map[string]string{"removed": c.Value}, func() { fmt.Printf("Lifted the block of %s.\n", c.Value) })
-	return nil
+	return c.remove(ctx, "/v1/blocks?"+query.Encode(), c.Value)
 }
 
 type blockList struct {

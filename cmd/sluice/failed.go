@@ -71,6 +71,8 @@ type failedList struct {
 	After     uuid.UUID `env:"-" placeholder:"ORDER-ID" help:"Go on after this order."`
 }
 
+func (failedList) Help() string { return example(`sluice failed list --sale runner-2 --since=-1h`) }
+
 func (c *failedList) Run(ctx context.Context) (err error) {
 	var list struct {
 		api.FailedOrders
@@ -103,6 +105,10 @@ func (c *failedList) Run(ctx context.Context) (err error) {
 type failedShow struct {
 	remote `embed:""`
 	ID     uuid.UUID `arg:"" name:"order-id" help:"The order."`
+}
+
+func (failedShow) Help() string {
+	return example("sluice failed show 01940d7e-8a51-7c3e-9f10-5b2a6c4d8e01")
 }
 
 func (c *failedShow) Run(ctx context.Context) error {
@@ -184,6 +190,13 @@ func (c *failedReplay) Run(ctx context.Context) error { return c.resolve(ctx, "r
 
 type failedDiscard struct {
 	resolution `embed:""`
+}
+
+func (failedDiscard) Help() string {
+	return `Examples:
+
+	sluice failed discard --sale runner-2 --error "fraud check" --dry-run
+	sluice failed discard 01940d7e-8a51-7c3e-9f10-5b2a6c4d8e01`
 }
 
 func (c *failedDiscard) Run(ctx context.Context) error { return c.resolve(ctx, "discard", "Discarded") }

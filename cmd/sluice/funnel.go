@@ -15,6 +15,8 @@ type saleFunnel struct {
 	oneSale `embed:""`
 }
 
+func (saleFunnel) Help() string { return example("sluice sale funnel runner-2") }
+
 func (c *saleFunnel) Run(ctx context.Context) error {
 	return call(ctx, &c.remote, http.MethodGet, api.SalePath(c.Sale)+"/funnel", nil, func(f *api.Funnel) {
 		orders := f.Orders

@@ -19,8 +19,7 @@ type commands struct {
 	Limit    limitCommands   `cmd:"" group:"Operate" help:"Add and remove request limits."`
 	Block    blockCommands   `cmd:"" group:"Operate" help:"Keep the blocklist."`
 	Rehearse rehearseCommand `cmd:"" group:"Operate" help:"Play a crowd against a test sale, and check the promises."`
-
-	Webhook webhookCommands `cmd:"" group:"Operate" help:"Send events to the shop's endpoints."`
+	Webhook  webhookCommands `cmd:"" group:"Operate" help:"Send events to the shop's endpoints."`
 
 	Orders  ordersCommands  `cmd:"" group:"Records" help:"List, export, pay, extend and cancel orders."`
 	Shopper shopperCommands `cmd:"" group:"Records" help:"Show a shopper's orders, or erase the shopper."`
@@ -39,3 +38,6 @@ func main() {
 	service.Main("sluice", "A flash-sale order pipeline.", &commands{}, kong.PostBuild(completeLine),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
 }
+
+// example is the help of a command that needs only one.
+func example(line string) string { return "Example:\n\n\t" + line }

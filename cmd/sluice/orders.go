@@ -44,6 +44,8 @@ type ordersList struct {
 	Limit      int `default:"100" env:"-" help:"How many to list."`
 }
 
+func (ordersList) Help() string { return example("sluice orders list --sale runner-2 --status paid") }
+
 func (c *ordersList) Run(ctx context.Context) error {
 	return call(ctx, &c.remote, http.MethodGet, "/v1/orders?"+c.query("limit", strconv.Itoa(c.Limit)), nil, func(page *api.Orders) {
 		var rows []table.Row
@@ -69,6 +71,10 @@ type ordersExport struct {
 	someOrders `embed:""`
 	Format     string `env:"-" help:"csv or jsonl. By default it is jsonl with --json or a file of that ending, and else csv."`
 	Output     string `env:"-" short:"o" placeholder:"FILE" help:"Write to this file, which appears only once the export is whole."`
+}
+
+func (ordersExport) Help() string {
+	return example("sluice orders export --sale runner-2 > orders.csv")
 }
 
 func (c *ordersExport) Run(ctx context.Context) error {

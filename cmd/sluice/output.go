@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -14,35 +13,7 @@ import (
 
 	"github.com/jedib0t/go-pretty/v6/progress"
 	"github.com/jedib0t/go-pretty/v6/table"
-
-	"github.com/sluice/sluice/internal/api"
 )
-
-// remote is the settings of every command that calls the admin API.
-type remote struct {
-	api.Client `embed:"" group:"Connection"`
-	JSON       bool `name:"json" env:"-" help:"Print JSON for scripts."`
-}
-
-// call sends one request, and prints the answer as JSON or through show.
-func call[T any](ctx context.Context, r *remote, method, path string, request any, show func(*T)) error {
-	var reply T
-	if err := r.Do(ctx, method, path, request, &reply); err != nil {
-		return err
-	}
-	r.print(&reply, func() { show(&reply) })
-	return nil
-}
-
-func (r *remote) print(v any, show func()) {
-	if !r.JSON {
-		show()
-		return
-	}
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(v)
-}
 
 // printTable prints rows under an optional header.
 func printTable(header table.Row, rows ...table.Row) {
@@ -123,26 +94,15 @@ func track(what string, total int) (add func(int), done func()) {
 	}
 }
 
-// moment is a flag's time. It needs a zone, since the operator's and the servers' may differ.
-type moment struct{ time.Time }
-
-func (m *moment) UnmarshalText(text []byte) (err error) {
-	given := strings.Replace(strings.TrimSpace(string(text)), " ", "T", 1)
-	if offset, err := time.ParseDuration(given); given == "now" || err == nil && strings.ContainsAny(given[:1], "+-") {
-		m.Time = time.Now().Add(offset).Truncate(time.Millisecond)
-		return nil
+func largestFirst[K ~string](counts map[K]int) string {
+	if len(counts) == 0 {
+		return "none"
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
-		if m.Time, err = time.Parse(layout, strings.ToUpper(given)); err == nil {
-			return nil
-		}
+	names := slices.Sorted(maps.Keys(counts))
+	slices.SortStableFunc(names, func(a, b K) int { return counts[b] - counts[a] })
+	parts := make([]string, len(names))
+	for i, name := range names {
+		parts[i] = fmt.Sprintf("%d %s", counts[name], name)
 	}
-	return fmt.Errorf("%q must be a time with a zone (2027-03-01T10:00Z, 2027-03-01T11:00+01:00), now, +10m or -2h", text)
-}
-
-func (m *moment) orNil() *time.Time {
-	if m == nil {
-		return nil
-	}
-	return &m.Time
+	return strings.Join(parts, ", ")
 }

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/table"
@@ -84,16 +82,3 @@ func printRehearsal(r *rehearse.Report) {
 }
 
 func tenths(ms float64) string { return fmt.Sprintf("%7.1f", ms) }
-
-func largestFirst[K ~string](counts map[K]int) string {
-	if len(counts) == 0 {
-		return "none"
-	}
-	names := slices.Sorted(maps.Keys(counts))
-	slices.SortStableFunc(names, func(a, b K) int { return counts[b] - counts[a] })
-	parts := make([]string, len(names))
-	for i, name := range names {
-		parts[i] = fmt.Sprintf("%d %s", counts[name], name)
-	}
-	return strings.Join(parts, ", ")
-}

@@ -19,6 +19,8 @@ type rulesShow struct {
 	remote `embed:""`
 }
 
+func (rulesShow) Help() string { return example("sluice rules show --json") }
+
 func (c *rulesShow) Run(ctx context.Context) error {
 	return call(ctx, &c.remote, http.MethodGet, "/v1/rules", nil, printFields[sale.Rules])
 }

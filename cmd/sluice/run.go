@@ -16,6 +16,8 @@ type devCommand struct {
 	Settings dev.Config `embed:""`
 }
 
+func (devCommand) Help() string { return example("sluice dev --data-dir .sluice") }
+
 func (c *devCommand) Run(ctx context.Context) error { return dev.Run(ctx, &c.Settings, os.Stdout) }
 
 type adminCommand struct {
@@ -24,6 +26,8 @@ type adminCommand struct {
 	service.Secret `embed:""`
 	Tokens         admin.Tokens `embed:""`
 }
+
+func (adminCommand) Help() string { return example("sluice admin --listen 127.0.0.1:8081") }
 
 func (c *adminCommand) Run(ctx context.Context) error {
 	keys, err := seal.ParseKeys(c.Secret.Secret)
@@ -43,6 +47,8 @@ type migrateCommand struct {
 	service.Stores `embed:""`
 	Partitions     int `help:"Partitions of each topic, and so the most consumers that can have work. New topics get 12. It can only grow."`
 }
+
+func (migrateCommand) Help() string { return example("sluice migrate --partitions 24") }
 
 func (c *migrateCommand) Run(ctx context.Context) error {
 	applied, err := c.Migrate(ctx, c.Partitions, slog.New(slog.NewTextHandler(os.Stderr, nil)))

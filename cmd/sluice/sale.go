@@ -103,6 +103,8 @@ type saleShow struct {
 	oneSale `embed:""`
 }
 
+func (saleShow) Help() string { return example("sluice sale show runner-2 --json") }
+
 func (c *saleShow) Run(ctx context.Context) error { return c.send(ctx, http.MethodGet, nil) }
 
 type pausing struct {
@@ -113,6 +115,8 @@ type salePause struct {
 	oneSale `embed:""`
 }
 
+func (salePause) Help() string { return example("sluice sale pause runner-2") }
+
 func (c *salePause) Run(ctx context.Context) error {
 	return c.send(ctx, http.MethodPatch, pausing{true})
 }
@@ -120,6 +124,8 @@ func (c *salePause) Run(ctx context.Context) error {
 type saleResume struct {
 	oneSale `embed:""`
 }
+
+func (saleResume) Help() string { return example("sluice sale resume runner-2") }
 
 func (c *saleResume) Run(ctx context.Context) error {
 	return c.send(ctx, http.MethodPatch, pausing{false})
@@ -129,17 +135,22 @@ type saleDelete struct {
 	oneSale `embed:""`
 }
 
+func (saleDelete) Help() string { return example("sluice sale delete dry-run-1") }
+
 func (c *saleDelete) Run(ctx context.Context) error {
-	if err := c.Do(ctx, http.MethodDelete, api.SalePath(c.Sale), nil, nil); err != nil {
-		return err
-	}
-	c.print(map[string]string{"deleted": c.Sale}, func() { fmt.Printf("Deleted %s.\n", c.Sale) })
-	return nil
+	return c.remove(ctx, api.SalePath(c.Sale), c.Sale)
 }
 
 type saleList struct {
 	remote `embed:""`
 	Search string `env:"-" help:"Only those whose id or title holds this text."`
+}
+
+func (saleList) Help() string {
+	return `Examples:
+
+	sluice sale list
+	sluice sale list --search runner --json`
 }
 
 func (c *saleList) Run(ctx context.Context) error {

@@ -25,6 +25,8 @@ type shopperShow struct {
 	oneShopper `embed:""`
 }
 
+func (shopperShow) Help() string { return example("sluice shopper show customer-1042") }
+
 func (c *shopperShow) Run(ctx context.Context) error {
 	return call(ctx, &c.remote, http.MethodGet, api.ShopperPath(c.Shopper), nil, func(s *api.Shopper) {
 		var rows []table.Row

@@ -22,6 +22,13 @@ type statusCommand struct {
 	Watch  bool `short:"w" env:"-" help:"Show it again each second, until Ctrl-C."`
 }
 
+func (statusCommand) Help() string {
+	return `Examples:
+
+	sluice status --watch
+	sluice status --json | jq .backlog`
+}
+
 func (c *statusCommand) Run(ctx context.Context) error {
 	for {
 		err := call(ctx, &c.remote, http.MethodGet, "/v1/status", nil, func(s *api.Status) {

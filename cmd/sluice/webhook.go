@@ -32,6 +32,10 @@ type webhookAdd struct {
 	Attempts *int     `env:"-" placeholder:"N" help:"Tries before a delivery gives up: 10 by default, over about a day."`
 }
 
+func (webhookAdd) Help() string {
+	return example("sluice webhook add https://shop.example/hooks/sluice")
+}
+
 func (c *webhookAdd) Run(ctx context.Context) error {
 	terms := sale.DefaultWebhookTerms()
 	terms.URL, terms.Rate, terms.Attempts = strings.TrimSpace(c.Endpoint), *cmp.Or(c.Rate, &terms.Rate), *cmp.Or(c.Attempts, &terms.Attempts)
@@ -85,11 +89,7 @@ type webhookRemove struct {
 }
 
 func (c *webhookRemove) Run(ctx context.Context) error {
-	if err := c.Do(ctx, http.MethodDelete, api.WebhookPath(c.ID), nil, nil); err != nil {
-		return err
-	}
-	c.print(map[string]string{"removed": c.ID}, func() { fmt.Printf("Removed %s.\n", c.ID) })
-	return nil
+	return c.remove(ctx, api.WebhookPath(c.ID), c.ID)
 }
 
 type webhookFailed struct {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice/sluice/internal/api"
 	"github.com/sluice/sluice/internal/sale"
+	"github.com/sluice/sluice/internal/web"
 )
 
 const minTokenBytes = 16
@@ -97,4 +98,9 @@ func who(r *http.Request) string {
 		return c.role.String()
 	}
 	return fmt.Sprintf("%s (%s)", c.role, c.name)
+}
+
+// getCaller asks no store, so an operator can log in to the console while they are all down.
+func getCaller(w http.ResponseWriter, r *http.Request) error {
+	return web.JSON(w, http.StatusOK, api.Caller{Role: callerOf(r).role.String()})
 }

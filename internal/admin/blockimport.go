@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 	_ "time/tzdata" // a container may have no zones of its own
 
@@ -17,23 +16,20 @@ import (
 
 const blocksShown = 10
 
-// importer takes one file at a time, since a whole file is checked in memory before any of it is stored.
-type importer struct {
-	ledger *ledger.Ledger
-	busy   sync.Mutex
-}
-
-// post takes the file as the body, and its options in the query.
-func (im *importer) post(w http.ResponseWriter, r *http.Request) error {
+// importBlocks takes the file as the body, and its options in the query.
+func (s *server) importBlocks(w http.ResponseWriter, r *http.Request) error {
 	options, err := importOptions(r)
-	dryRun := cmp.Or(r.URL.Query().Get("dry_run"), "false")
-	if err = cmp.Or(err, sale.OneOf("dry_run", dryRun, "true", "false")); err != nil {
+	if err != nil {
 		return err
 	}
-	if !im.busy.TryLock() {
+	dryRun, err := queryFlag(r, "dry_run")
+	if err != nil {
+		return err
+	}
+	if !s.importing.TryLock() {
 		return ledger.ErrImporting
 	}
-	defer im.busy.Unlock()
+	defer s.importing.Unlock()
 	ctx, cancel := takeTime(w, r)
 	defer cancel()
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(longTimeout))
@@ -45,8 +41,8 @@ func (im *importer) post(w http.ResponseWriter, r *http.Request) error {
 	read := len(all)
 	blocks := slices.DeleteFunc(all, func(b sale.Block) bool { return checkAhead(b.ExpiresAt) != nil })
 	done := api.BlockImport{Imported: len(blocks), Expired: read - len(blocks), First: slices.Clone(blocks[:min(len(blocks), blocksShown)])}
-	if dryRun == "false" {
-		if err := im.ledger.ImportBlocks(ctx, who(r), blocks); err != nil {
+	if !dryRun {
+		if err := s.Ledger.ImportBlocks(ctx, who(r), blocks); err != nil {
 			return err
 		}
 	}

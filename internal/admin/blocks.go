@@ -15,15 +15,6 @@ import (
 	"github.com/sluice/sluice/internal/web"
 )
 
-func (s *server) routeBlocks() {
-	s.Every("lift expired blocks", 2*time.Second, s.Ledger.SweepBlocks)
-	s.handle(readers, http.MethodGet, "/v1/blocks", s.getBlocks)
-	s.handle(admins, http.MethodPost, "/v1/blocks", s.postBlock)
-	s.handle(admins, http.MethodDelete, "/v1/blocks", s.deleteBlock)
-	s.handle(admins, http.MethodPost, "/v1/blocks/import", (&importer{ledger: s.Ledger}).post)
-	s.handle(readers, http.MethodGet, "/v1/blocks/nginx", s.getDenyFile)
-}
-
 func (s *server) getBlocks(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
 	filter := ledger.BlockFilter{Kind: sale.BlockKind(query.Get("kind")), Value: query.Get("value")}

@@ -14,7 +14,7 @@ import (
 )
 
 func (s *server) getFailed(w http.ResponseWriter, r *http.Request) error {
-	filter, err := queryFilter(r)
+	filter, err := queryFailed(r)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (s *server) getFailed(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) getFailedSummary(w http.ResponseWriter, r *http.Request) error {
-	filter, err := queryFilter(r)
+	filter, err := queryFailed(r)
 	if err != nil {
 		return err
 	}
@@ -72,9 +72,12 @@ func (s *server) resolveFailed(resolve resolver) web.Handler {
 	}
 }
 
-func queryFilter(r *http.Request) (filter *sale.FailedFilter, err error) {
+func queryFailed(r *http.Request) (filter *sale.FailedFilter, err error) {
 	query := r.URL.Query()
-	filter = &sale.FailedFilter{Sale: query.Get("sale"), Error: query.Get("error"), Exact: query.Get("exact") == "true"}
+	filter = &sale.FailedFilter{Sale: query.Get("sale"), Error: query.Get("error")}
+	if filter.Exact, err = queryFlag(r, "exact"); err != nil {
+		return nil, err
+	}
 	for _, text := range query["id"] {
 		id, err := uuid.Parse(text)
 		if err != nil {
@@ -82,8 +85,8 @@ func queryFilter(r *http.Request) (filter *sale.FailedFilter, err error) {
 		}
 		filter.IDs = append(filter.IDs, id)
 	}
-	if filter.After, err = uuid.Parse(cmp.Or(query.Get("after"), uuid.Nil.String())); err != nil {
-		return nil, sale.Invalid("after", "must be an order's id")
+	if filter.After, err = queryAfter(r); err != nil {
+		return nil, err
 	}
 	if filter.Since, err = queryTime(r, "since"); err != nil {
 		return nil, err

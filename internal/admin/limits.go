@@ -11,20 +11,10 @@ import (
 	"github.com/sluice/sluice/internal/web"
 )
 
-// These routes change one entry of the rule `limits`, so two operators do not undo each other's work.
-func (s *server) routeLimits() {
-	s.handle(admins, http.MethodPost, "/v1/limits", s.postLimit)
-	s.handle(admins, http.MethodDelete, "/v1/limits/{name}", s.deleteLimit)
-}
-
 // postLimit adds a limit, in place of any of the same name.
 func (s *server) postLimit(w http.ResponseWriter, r *http.Request) error {
 	var limit sale.Limit
-	body, err := web.Body(w, r, maxBodyBytes)
-	if err != nil {
-		return err
-	}
-	if err := web.Parse(body, &limit); err != nil {
+	if err := web.Decode(w, r, maxBodyBytes, &limit); err != nil {
 		return err
 	}
 	if err := limit.Check(); err != nil {
@@ -48,7 +38,8 @@ func (s *server) deleteLimit(w http.ResponseWriter, r *http.Request) error {
 	})
 }
 
-// changeLimit gives change the limits, and the place of the named one or -1.
+// changeLimit changes one entry of the rule `limits`, so that two operators do not undo each other's work.
+// It gives change the limits, and the place of the named one or -1.
 func (s *server) changeLimit(w http.ResponseWriter, r *http.Request, name string, change func([]sale.Limit, int) ([]sale.Limit, error)) error {
 	rules, err := s.Ledger.ChangeRules(r.Context(), who(r), func(rules *sale.Rules) (err error) {
 		rules.Limits, err = change(rules.Limits, slices.IndexFunc(rules.Limits, func(l sale.Limit) bool { return l.Name == name }))

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-chi/chi/v5"
 	"github.com/google/uuid"
 
 	"github.com/sluice/sluice/internal/api"
@@ -43,20 +44,13 @@ func (s *server) getOrders(w http.ResponseWriter, r *http.Request) error {
 	return web.JSON(w, http.StatusOK, page)
 }
 
-func (s *server) exporter() web.Handler {
-	running := make(chan struct{}, maxExports)
-	return func(w http.ResponseWriter, r *http.Request) error {
-		select {
-		case running <- struct{}{}:
-			defer func() { <-running }()
-			return s.exportOrders(w, r)
-		default:
-			return sale.Refusef(sale.Busy, "At most %d exports may run at once.", maxExports)
-		}
-	}
-}
-
 func (s *server) exportOrders(w http.ResponseWriter, r *http.Request) error {
+	select {
+	case s.exports <- struct{}{}:
+		defer func() { <-s.exports }()
+	default:
+		return sale.Refusef(sale.Busy, "At most %d exports may run at once.", maxExports)
+	}
 	filter, err := s.queryOrders(r)
 	if err != nil {
 		return err
@@ -80,8 +74,8 @@ func (s *server) exportOrders(w http.ResponseWriter, r *http.Request) error {
 func (s *server) queryOrders(r *http.Request) (filter *ledger.OrderFilter, err error) {
 	query := r.URL.Query()
 	filter = &ledger.OrderFilter{Status: sale.Status(strings.ToLower(query.Get("status"))), Shopper: query.Get("shopper")}
-	if filter.After, err = uuid.Parse(cmp.Or(query.Get("after"), uuid.Nil.String())); err != nil {
-		return nil, sale.Invalid("after", "must be an order's id")
+	if filter.After, err = queryAfter(r); err != nil {
+		return nil, err
 	}
 	if err := cmp.Or(
 		sale.OneOf("status", cmp.Or(filter.Status, sale.Paid), sale.Confirmed, sale.Paid, sale.Cancelled, sale.Expired, sale.Rejected, sale.Failed),
@@ -94,4 +88,24 @@ func (s *server) queryOrders(r *http.Request) (filter *ledger.OrderFilter, err e
 		filter.Sale, err = s.Ledger.Sale(r.Context(), id)
 	}
 	return filter, err
+}
+
+func (s *server) getOrder(w http.ResponseWriter, r *http.Request) error {
+	id, err := pathOrder(r)
+	if err != nil {
+		return err
+	}
+	order, err := s.Ledger.Order(r.Context(), id)
+	if err != nil {
+		return err
+	}
+	return web.JSON(w, http.StatusOK, order)
+}
+
+func pathOrder(r *http.Request) (uuid.UUID, error) {
+	id, err := uuid.Parse(chi.URLParam(r, "order_id"))
+	if err != nil {
+		return id, sale.Refusef(sale.NotFound, "There is no order %.80q: an order's id is a UUID.", chi.URLParam(r, "order_id"))
+	}
+	return id, nil
 }

@@ -126,3 +126,12 @@ func (s *server) deleteSale(w http.ResponseWriter, r *http.Request) error {
 	w.WriteHeader(http.StatusNoContent)
 	return nil
 }
+
+// pathSale reads the sale that the path names from Postgres, so that it shows a change made a moment ago.
+func (s *server) pathSale(r *http.Request) (*sale.Sale, error) {
+	id := chi.URLParam(r, "sale")
+	if sale.CheckID("sale", id) != nil {
+		return nil, sale.Refusef(sale.NotFound, "there is no sale %.80q", id)
+	}
+	return s.Ledger.Sale(r.Context(), id)
+}

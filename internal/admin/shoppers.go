@@ -58,14 +58,14 @@ func (s *server) queuedOrders(ctx context.Context, shopper string) (refs []sale.
 	return refs, queued, cmp.Or(err, closed)
 }
 
-func (t *till) eraseShopper(w http.ResponseWriter, r *http.Request) error {
+func (s *server) eraseShopper(w http.ResponseWriter, r *http.Request) error {
 	shopper, err := pathShopper(r)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := takeTime(w, r)
 	defer cancel()
-	refs, queued, err := t.queuedOrders(ctx, shopper)
+	refs, queued, err := s.queuedOrders(ctx, shopper)
 	if err != nil {
 		return err
 	}
@@ -73,12 +73,12 @@ func (t *till) eraseShopper(w http.ResponseWriter, r *http.Request) error {
 	if len(queued) > 0 {
 		return sale.Refusef(sale.Conflict, "Order %s is still queued. Erase the shopper once it has drained.", queued[0].OrderID)
 	}
-	if err := t.Gate.Forget(ctx, refs, shopper); err != nil {
+	if err := s.Gate.Forget(ctx, refs, shopper); err != nil {
 		return err
 	}
-	erasure, err := t.Ledger.Erase(ctx, who(r), shopper, func(orders []sale.Order, owed ...ledger.Outgoing) {
-		t.announce(owed)
-		_, _ = t.Gate.Apply(ctx, orders) // the events do it if this fails
+	erasure, err := s.Ledger.Erase(ctx, who(r), shopper, func(orders []sale.Order, owed ...ledger.Outgoing) {
+		s.announce(owed)
+		_, _ = s.Gate.Apply(ctx, orders) // the events do it if this fails
 	})
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice/internal/repair"
 	"github.com/sluice/sluice/internal/sale"
 	"github.com/sluice/sluice/internal/web"
+	"github.com/sluice/sluice/internal/webhook"
 )
 
 const statusTimeout = 2 * time.Second
@@ -133,4 +134,17 @@ func diagnose(status *api.Status) {
 
 func problem(status *api.Status, format string, args ...any) {
 	status.Problems = append(status.Problems, fmt.Sprintf(format, args...))
+}
+
+func (s *server) readWebhooks(ctx context.Context, status *api.Status) (err error) {
+	status.Webhooks, err = webhook.Status(ctx, s.Process)
+	for _, w := range status.Webhooks {
+		if w.Breaker == "open" {
+			problem(status, "Webhook %s is failing, so its events wait: %d.", w.ID, w.Lag)
+		}
+		if w.GaveUp > 0 {
+			problem(status, "Deliveries to webhook %s gave up and wait to be retried: %d.", w.ID, w.GaveUp)
+		}
+	}
+	return err
 }

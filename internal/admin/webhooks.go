@@ -2,7 +2,6 @@ package admin
 
 import (
 	"cmp"
-	"context"
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
@@ -14,14 +13,6 @@ import (
 )
 
 const retryStep = 20_000
-
-func (s *server) routeWebhooks() {
-	s.handle(readers, http.MethodGet, "/v1/webhooks", s.getWebhooks)
-	s.handle(admins, http.MethodPost, "/v1/webhooks", s.postWebhook)
-	s.handle(admins, http.MethodDelete, "/v1/webhooks/{webhook}", ofWebhook(s.deleteWebhook))
-	s.handle(readers, http.MethodGet, "/v1/webhooks/{webhook}/failed", ofWebhook(s.getFailedDeliveries))
-	s.handle(admins, http.MethodPost, "/v1/webhooks/{webhook}/retry", ofWebhook(s.postWebhookRetry))
-}
 
 func ofWebhook(handle func(w http.ResponseWriter, r *http.Request, id string) error) web.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
@@ -92,17 +83,4 @@ func (s *server) postWebhookRetry(w http.ResponseWriter, r *http.Request, id str
 		return err
 	}
 	return web.JSON(w, http.StatusOK, step)
-}
-
-func (s *server) readWebhooks(ctx context.Context, status *api.Status) (err error) {
-	status.Webhooks, err = webhook.Status(ctx, s.Process)
-	for _, w := range status.Webhooks {
-		if w.Breaker == "open" {
-			problem(status, "Webhook %s is failing, so its events wait: %d.", w.ID, w.Lag)
-		}
-		if w.GaveUp > 0 {
-			problem(status, "Deliveries to webhook %s gave up and wait to be retried: %d.", w.ID, w.GaveUp)
-		}
-	}
-	return err
 }

@@ -19,9 +19,3 @@ type BlockImport struct {
 	// First shows how the file's first blocks were read.
 	First []sale.Block `json:"first"`
 }
-
-// Limits are the request limits.
-type Limits struct {
-	Enabled bool         `json:"limits_enabled"`
-	Limits  []sale.Limit `json:"limits"`
-}

@@ -84,6 +84,3 @@ func (c *Client) Open(ctx context.Context, method, path string, body io.Reader) 
 	}
 	return nil, &sale.Refusal{Code: problem.Code, Detail: cmp.Or(problem.Detail, problem.Title)}
 }
-
-// SalePath is the path of a sale.
-func SalePath(id string) string { return "/v1/sales/" + url.PathEscape(id) }

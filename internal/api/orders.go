@@ -39,3 +39,18 @@ type Shopper struct {
 
 // ShopperPath is the path of a shopper.
 func ShopperPath(id string) string { return "/v1/shoppers/" + url.PathEscape(id) }
+
+// FailedOrders is one page of failed orders.
+type FailedOrders struct {
+	Failed []sale.FailedOrder `json:"failed"`
+}
+
+// FailedAction is one step of a replay or a discard.
+type FailedAction struct {
+	sale.FailedFilter
+	// All must be set to act on every failed order, so that a forgotten filter does not.
+	All   bool `json:"all,omitempty"`
+	Limit int  `json:"limit,omitempty"`
+	// DryRun changes nothing. Done is then the number of all orders that match.
+	DryRun bool `json:"dry_run,omitempty"`
+}

@@ -108,34 +108,33 @@ func (c *Catalog) Refresh(ctx context.Context) error {
 	return nil
 }
 
-// Sale finds a sale by its id. It is not_found only if Postgres just said so.
+// Sale finds a sale by its id.
 func (c *Catalog) Sale(id string) (*Listing, error) {
 	if l := c.current.Load().byID[id]; l != nil {
 		return l.ask(), nil
 	}
 	sure := sale.CheckID("sale", id) != nil || c.lookAgain()
-	if l := c.current.Load().byID[id]; l != nil {
-		return l.ask(), nil
-	}
-	if !sure {
-		return nil, sale.Refuse(sale.Unavailable)
-	}
-	return nil, sale.Refusef(sale.NotFound, "There is no such sale.")
+	return found(c.current.Load().byID[id], sure, "There is no such sale.")
 }
 
-// SaleOf finds the sale that a signed ticket names. It is not_found only if Postgres just said so.
+// SaleOf finds the sale that a signed ticket names.
 func (c *Catalog) SaleOf(uid int64) (*Listing, error) {
 	if l := c.current.Load().byUID[uid]; l != nil {
 		return l.ask(), nil
 	}
 	sure := c.lookAgain()
-	if l := c.current.Load().byUID[uid]; l != nil {
+	return found(c.current.Load().byUID[uid], sure, "The ticket's sale was deleted.")
+}
+
+// found calls a missing sale not_found only if Postgres just said so.
+func found(l *Listing, sure bool, missing string) (*Listing, error) {
+	switch {
+	case l != nil:
 		return l.ask(), nil
+	case sure:
+		return nil, sale.Refusef(sale.NotFound, "%s", missing)
 	}
-	if !sure {
-		return nil, sale.Refuse(sale.Unavailable)
-	}
-	return nil, sale.Refusef(sale.NotFound, "The ticket's sale was deleted.")
+	return nil, sale.Refuse(sale.Unavailable)
 }
 
 // lookAgain lets a sale be used the moment it is made. However many ask, Postgres sees one query each missPause.

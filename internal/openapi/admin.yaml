@@ -779,6 +779,7 @@ components:
         sale: {type: string}
         ids: {type: array, items: {type: string}}
         error: {type: string}
+        exact: {type: boolean}
         since: {type: string, format: date-time}
         until: {type: string, format: date-time}
         after: {type: string, format: uuid}

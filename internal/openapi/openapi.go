@@ -13,15 +13,12 @@ const Path = "/v1/openapi.yaml"
 type File []byte
 
 var (
-	//go:embed shoppers.yaml
-	shoppers []byte
-	//go:embed admin.yaml
-	admin []byte
-
 	// Shoppers describes ingest and the notifier.
-	Shoppers = File(shoppers)
+	//go:embed shoppers.yaml
+	Shoppers File
 	// Admin describes the admin API.
-	Admin = File(admin)
+	//go:embed admin.yaml
+	Admin File
 )
 
 func (f File) ServeHTTP(w http.ResponseWriter, _ *http.Request) {

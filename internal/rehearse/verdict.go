@@ -2,9 +2,7 @@ package rehearse
 
 import (
 	"fmt"
-	"iter"
 	"slices"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -16,14 +14,6 @@ type Verdict struct {
 	Promise string `json:"promise"`
 	Kept    bool   `json:"kept"`
 	Detail  string `json:"detail"`
-}
-
-// facts are what the crowd was told, beside what Sluice stored.
-type facts struct {
-	stock, drainRate int
-	crowd            []*shopper
-	rows             []sale.StoredOutcome
-	audit            sale.Audit
 }
 
 func (f *facts) judge() []Verdict {
@@ -132,60 +122,4 @@ func (f *facts) capIsTheCap() (bool, string) {
 		detail += " (too few orders to press it)"
 	}
 	return peak <= allowed, detail
-}
-
-// busiestSecond is the most rows that were written in any one second, wherever it starts.
-func (f *facts) busiestSecond() (peak int) {
-	slices.SortFunc(f.rows, func(a, b sale.StoredOutcome) int { return a.CreatedAt.Compare(b.CreatedAt) })
-	first := 0
-	for last, row := range f.rows {
-		for row.CreatedAt.Sub(f.rows[first].CreatedAt) >= time.Second {
-			first++
-		}
-		peak = max(peak, last-first+1)
-	}
-	return peak
-}
-
-func (f *facts) accepted() map[uuid.UUID]bool {
-	ids := map[uuid.UUID]bool{}
-	for _, s := range f.crowd {
-		for _, t := range s.tries {
-			for _, id := range t.orders {
-				ids[id] = true
-			}
-		}
-	}
-	return ids
-}
-
-// byShopper yields each shopper who ordered or has a row, with their rows.
-func (f *facts) byShopper() iter.Seq2[*shopper, []sale.StoredOutcome] {
-	rows := map[string][]sale.StoredOutcome{}
-	for _, row := range f.rows {
-		rows[row.Shopper] = append(rows[row.Shopper], row)
-	}
-	return func(yield func(*shopper, []sale.StoredOutcome) bool) {
-		for _, s := range f.crowd {
-			if len(s.tries)+len(rows[s.name]) > 0 && !yield(s, rows[s.name]) {
-				return
-			}
-		}
-	}
-}
-
-func (f *facts) sold() int { return units(f.rows, sale.Status.Sold) }
-
-// everSold also counts the units that came back.
-func (f *facts) everSold() int {
-	return units(f.rows, func(s sale.Status) bool { return s.Sold() || s == sale.Expired || s == sale.Cancelled })
-}
-
-func units(rows []sale.StoredOutcome, counts func(sale.Status) bool) (n int) {
-	for _, row := range rows {
-		if counts(row.Status) {
-			n += row.Quantity
-		}
-	}
-	return n
 }

@@ -1,4 +1,3 @@
-// Package api is the admin API as both its sides see it: the JSON types, and a client.
 package api
 
 import (
@@ -7,41 +6,6 @@ import (
 	"github.com/sluice/sluice/internal/ledger"
 	"github.com/sluice/sluice/internal/sale"
 )
-
-// OperatorHeader names the person behind a token, for the log of changes.
-const OperatorHeader = "Sluice-Operator"
-
-// Sale is a sale's terms with how it stands. Sent back in a PUT, all but the terms is ignored.
-type Sale struct {
-	sale.Sale
-	State sale.State `json:"state"`
-	// Remaining and Sold are units; Queued and Failed are orders.
-	Remaining int `json:"remaining"`
-	Sold      int `json:"sold"`
-	Queued    int `json:"queued"`
-	Failed    int `json:"failed"`
-	// Waiting is the length of a fair sale's line.
-	Waiting int `json:"waiting"`
-	// VariantsLeft is left out of lists.
-	VariantsLeft sale.Units `json:"variants_left,omitempty"`
-}
-
-// Sales lists sales, by default all of them with the latest start first.
-type Sales struct {
-	Sales []Sale `json:"sales"`
-	// Total counts the sales that match, whatever the limit.
-	Total int `json:"total"`
-}
-
-// Funnel is how far a sale's shoppers got, across the fleet.
-type Funnel struct {
-	Captchas int64 `json:"captchas"`
-	Tokens   int64 `json:"tokens"`
-	// Orders counts orders by status, as they stood AgeSeconds ago. A larger sale is counted less often.
-	Orders     map[sale.Status]int `json:"orders"`
-	AgeSeconds float64             `json:"age_seconds"`
-	Refusals   map[sale.Code]int64 `json:"refusals"`
-}
 
 // Status is the state of the whole fleet.
 type Status struct {
@@ -108,40 +72,12 @@ type History struct {
 	Samples []Sample `json:"samples"`
 }
 
-// FailedOrders is one page of failed orders.
-type FailedOrders struct {
-	Failed []sale.FailedOrder `json:"failed"`
-}
-
-// FailedAction is one step of a replay or a discard.
-type FailedAction struct {
-	sale.FailedFilter
-	// All must be set to act on every failed order, so that a forgotten filter does not.
-	All   bool `json:"all,omitempty"`
-	Limit int  `json:"limit,omitempty"`
-	// DryRun changes nothing. Done is then the number of all orders that match.
-	DryRun bool `json:"dry_run,omitempty"`
-}
-
-// Changes is one page of the log of changes, newest first.
-type Changes struct {
-	Changes []ledger.Change `json:"changes"`
-}
-
-// TestLoginsRequest asks for logins that are good only for test sales.
-type TestLoginsRequest struct {
-	Count int `json:"count"`
-	// Devices, if not 0, is how many devices the logins share.
-	Devices int `json:"devices,omitempty"`
-}
-
-// TestLogins are a rehearsal's shoppers.
-type TestLogins struct {
-	Logins []TestLogin `json:"logins"`
-}
-
-// TestLogin is one of them.
-type TestLogin struct {
-	Shopper string `json:"shopper"`
-	JWT     string `json:"jwt"`
-}
+// The parts of a status that may be missing.
+const (
+	// QueuePart is what Kafka knows: the backlog, the rates and the consumers.
+	QueuePart = "queue"
+	// FleetPart is what Postgres knows: the processes, the failed orders and the alarms.
+	FleetPart = "fleet"
+	// WebhooksPart needs both.
+	WebhooksPart = "webhooks"
+)
