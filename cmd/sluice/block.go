@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -109,21 +108,11 @@ func (c *blockImport) Run(ctx context.Context) error {
 	if c.ExpiresAt != nil {
 		query.Set("expires_at", c.ExpiresAt.Format(time.RFC3339Nano))
 	}
-	answer, err := c.Open(ctx, http.MethodPost, "/v1/blocks/import?"+query.Encode(), c.File)
-	if err != nil {
-		return err
-	}
-	defer answer.Close()
-	var done api.BlockImport
-	if err := json.NewDecoder(answer).Decode(&done); err != nil {
-		return fmt.Errorf("read the admin API's answer: %w", err)
-	}
-	c.print(done, func() {
+	return call(ctx, &c.remote, http.MethodPost, "/v1/blocks/import?"+query.Encode(), c.File, func(done *api.BlockImport) {
 		printBlocks(done.First...)
 		verb := map[bool]string{false: "Imported", true: "Would import"}[c.DryRun]
 		fmt.Printf("%s %d in all, leaving out %d that have expired.\n", verb, done.Imported, done.Expired)
 	})
-	return nil
 }
 
 type blockExport struct {

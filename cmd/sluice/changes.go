@@ -47,6 +47,11 @@ func difference(c *ledger.Change) string {
 			parts = append(parts, fmt.Sprintf("%s: %s → %s", name, was, after[name]))
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		if _, kept := after[name]; !kept {
+			parts = append(parts, fmt.Sprintf("%s was %s", name, before[name]))
+		}
+	}
 	text := []rune(strings.Join(parts, ", "))
 	if len(text) > changeWidth {
 		text = append(text[:changeWidth], '…')

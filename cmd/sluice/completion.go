@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -53,7 +52,8 @@ func completeLine(parser *kong.Kong) error {
 func predictSales(args complete.Args) (ids []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	client := api.Client{URL: os.Getenv("SLUICE_ADMIN_URL"), Token: os.Getenv("SLUICE_ADMIN_TOKEN")}
+	var client api.Client
+	_, _ = kong.Must(&client, kong.DefaultEnvars("SLUICE")).Parse(nil) // the line itself is only half typed
 	var list api.Sales
 	_ = client.Do(ctx, http.MethodGet, "/v1/sales?search="+url.QueryEscape(args.Last), nil, &list)
 	for _, s := range list.Sales {

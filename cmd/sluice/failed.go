@@ -94,6 +94,9 @@ func (c *failedList) Run(ctx context.Context) (err error) {
 		}
 		if len(rows) > 0 {
 			printTable(table.Row{"order", "sale", "shopper", "failed", "attempts", "error"}, rows...)
+			if len(rows) == c.Limit && list.Total > c.Limit {
+				printMore(list.Failed[len(rows)-1].OrderID)
+			}
 			fmt.Println()
 		}
 		fmt.Printf("Failed orders: %d.\n", list.Total)
@@ -152,9 +155,10 @@ func (c *resolution) resolve(ctx context.Context, verb, past string) error {
 		})
 		return nil
 	}
+	action.Until = summary.Until // orders that fail from now on were not counted, and are left alone
 	var total sale.FailedStep
 	add, done := track(verb, summary.Total)
-	for more := true; more && err == nil; {
+	for more := summary.Total > 0; more && err == nil; {
 		var step sale.FailedStep
 		err = c.Do(ctx, http.MethodPost, "/v1/failed/"+verb, action, &step)
 		total.Done, total.Unreadable = total.Done+step.Done, total.Unreadable+step.Unreadable

@@ -54,7 +54,7 @@ func (c *ordersList) Run(ctx context.Context) error {
 		}
 		printTable(table.Row{"order", "sale", "variant", "units", "shopper", "accepted", "status", "note"}, rows...)
 		if page.Next != nil {
-			fmt.Printf("There are more: add --after %s\n", page.Next)
+			printMore(page.Next)
 		}
 	})
 }
@@ -62,7 +62,7 @@ func (c *ordersList) Run(ctx context.Context) error {
 // orderNote is what there is to say about the order's status.
 func orderNote(o *sale.Order) string {
 	if due := o.Public().PayBy; due != nil {
-		return "pay by " + due.Format("2006-01-02T15:04:05Z")
+		return "pay by " + utc(*due)
 	}
 	return o.Reason + o.PaymentRef
 }

@@ -29,7 +29,7 @@ func printTable(header table.Row, rows ...table.Row) {
 		for i, cell := range row {
 			switch cell := cell.(type) {
 			case time.Time:
-				row[i] = cell.UTC().Format(time.RFC3339)
+				row[i] = utc(cell)
 			case string:
 				row[i] = printable(cell)
 			}
@@ -38,6 +38,10 @@ func printTable(header table.Row, rows ...table.Row) {
 	}
 	t.Render()
 }
+
+func printMore(after any) { fmt.Printf("For more, add --after %s\n", after) }
+
+func utc(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // printable keeps users' text from acting on the terminal.
 func printable(text string) string {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -76,13 +75,11 @@ func (saleCreate) Help() string {
 }
 
 func (c *saleCreate) Run(ctx context.Context) error {
-	// A PUT would replace a sale of that id, and with it a running sale's terms.
-	if err := c.Do(ctx, http.MethodGet, api.SalePath(c.Sale), nil, nil); err == nil {
-		return fmt.Errorf("sale %q exists: change it with `sluice sale update`", c.Sale)
-	} else if sale.CodeOf(err) != sale.NotFound {
-		return err
+	created, err := c.CreateSale(ctx, c.Sale, c.Terms)
+	if err == nil {
+		c.print(created, func() { printFields(&created) })
 	}
-	return c.send(ctx, http.MethodPut, c.Terms)
+	return err
 }
 
 type saleUpdate struct {

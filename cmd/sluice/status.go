@@ -41,7 +41,7 @@ func (c *statusCommand) Run(ctx context.Context) error {
 			return err
 		}
 		if err != nil && ctx.Err() == nil {
-			fmt.Fprintf(os.Stderr, "%s: no status: %v\n", time.Now().UTC().Format(time.RFC3339), err)
+			fmt.Fprintf(os.Stderr, "%s: no status: %v\n", utc(time.Now()), err)
 		}
 		if retry.Sleep(ctx, time.Second) != nil {
 			return nil //nolint:nilerr // Ctrl-C is how watching ends
@@ -98,6 +98,6 @@ func printStatus(s *api.Status) {
 		fmt.Printf("\n! %s\n", printable(problem))
 	}
 	for _, alarm := range s.Alarms {
-		fmt.Printf("\n! %s: %s\n", alarm.At.UTC().Format(time.RFC3339), printable(alarm.Message))
+		fmt.Printf("\n! %s: %s\n", utc(alarm.At), printable(alarm.Message))
 	}
 }

@@ -107,7 +107,7 @@ func (c *webhookFailed) Run(ctx context.Context) error {
 		}
 		printTable(table.Row{"delivery", "type", "attempts", "last", "error"}, rows...)
 		if len(rows) == c.Limit {
-			fmt.Printf("\nFor more, add --after %s\n", page.Deliveries[len(rows)-1].ID)
+			printMore(page.Deliveries[len(rows)-1].ID)
 		}
 	})
 }

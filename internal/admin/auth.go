@@ -39,15 +39,24 @@ type Tokens struct {
 	Viewer string `name:"viewer-token" help:"Optional bearer token that may only read."`
 }
 
+// byRole trims the tokens, since HTTP trims a header and a token with a space or a CR at its end could never be sent.
+func (t *Tokens) byRole() map[role]string {
+	return map[role]string{admins: strings.TrimSpace(t.Admin), shops: strings.TrimSpace(t.Shop), viewers: strings.TrimSpace(t.Viewer)}
+}
+
 // Check refuses tokens that are missing, short or the same.
 func (t *Tokens) Check() error {
-	for setting, token := range map[string]string{"SLUICE_ADMIN_TOKEN": t.Admin, "SLUICE_SHOP_TOKEN": t.Shop, "SLUICE_VIEWER_TOKEN": t.Viewer} {
-		if (token != "" || setting == "SLUICE_ADMIN_TOKEN") && len(token) < minTokenBytes {
-			return fmt.Errorf("%s must be at least %d characters long: make one with `openssl rand -hex 32`", setting, minTokenBytes)
+	tokens, taken := t.byRole(), map[string]bool{}
+	for _, r := range []role{admins, shops, viewers} {
+		switch token := tokens[r]; {
+		case token == "" && r != admins:
+		case len(token) < minTokenBytes:
+			return fmt.Errorf("SLUICE_%s_TOKEN must be at least %d characters long: make one with `openssl rand -hex 32`", strings.ToUpper(r.String()), minTokenBytes)
+		case taken[token]:
+			return errors.New("SLUICE_ADMIN_TOKEN, SLUICE_SHOP_TOKEN and SLUICE_VIEWER_TOKEN must all differ")
+		default:
+			taken[token] = true
 		}
-	}
-	if t.Admin == t.Shop || t.Admin == t.Viewer || t.Shop != "" && t.Shop == t.Viewer {
-		return errors.New("SLUICE_ADMIN_TOKEN, SLUICE_SHOP_TOKEN and SLUICE_VIEWER_TOKEN must all differ")
 	}
 	return nil
 }
@@ -55,7 +64,7 @@ func (t *Tokens) Check() error {
 // role returns whose token this is, or 0. Comparing hashes hides even a token's length.
 func (t *Tokens) role(given string) (found role) {
 	sum := sha256.Sum256([]byte(given))
-	for r, token := range map[role]string{admins: t.Admin, shops: t.Shop, viewers: t.Viewer} {
+	for r, token := range t.byRole() {
 		if want := sha256.Sum256([]byte(token)); subtle.ConstantTimeCompare(sum[:], want[:]) == 1 && token != "" {
 			found = r
 		}

@@ -31,17 +31,33 @@ var httpClient = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
-// Do sends request as JSON and reads the answer into reply. Either may be nil. A refusal comes back as a *sale.Refusal.
+// Do sends request, as JSON unless it is an io.Reader, and reads the answer into reply. Either may be nil.
+// A refusal comes back as a *sale.Refusal.
 func (c *Client) Do(ctx context.Context, method, path string, request, reply any) error {
-	var body io.Reader
-	if request != nil {
+	return c.do(ctx, method, path, http.Header{}, request, reply)
+}
+
+// CreateSale refuses with a conflict if the id is taken, where a plain PUT would replace that sale's terms.
+func (c *Client) CreateSale(ctx context.Context, id string, terms any) (created Sale, err error) {
+	err = c.do(ctx, http.MethodPut, SalePath(id), http.Header{"If-None-Match": {"*"}}, terms, &created)
+	return created, err
+}
+
+// Open sends a request and returns the answer's body, which the caller must close.
+func (c *Client) Open(ctx context.Context, method, path string, body io.Reader) (io.ReadCloser, error) {
+	return c.open(ctx, method, path, http.Header{}, body)
+}
+
+func (c *Client) do(ctx context.Context, method, path string, header http.Header, request, reply any) error {
+	body, raw := request.(io.Reader)
+	if !raw && request != nil {
 		text, err := json.Marshal(request)
 		if err != nil {
 			return err
 		}
 		body = bytes.NewReader(text)
 	}
-	answer, err := c.Open(ctx, method, path, body)
+	answer, err := c.open(ctx, method, path, header, body)
 	if err != nil {
 		return err
 	}
@@ -55,23 +71,27 @@ func (c *Client) Do(ctx context.Context, method, path string, request, reply any
 	return nil
 }
 
-// Open sends a request and returns the answer's body, which the caller must close.
-func (c *Client) Open(ctx context.Context, method, path string, body io.Reader) (io.ReadCloser, error) {
-	if c.Token == "" {
+func (c *Client) open(ctx context.Context, method, path string, header http.Header, body io.Reader) (io.ReadCloser, error) {
+	// An env file that was saved with CRLF leaves a CR on each value.
+	base, token := strings.TrimSpace(c.URL), strings.TrimSpace(c.Token)
+	if token == "" {
 		return nil, errors.New("SLUICE_ADMIN_TOKEN is not set. For `sluice dev`, run: set -a; . .sluice/env; set +a")
 	}
-	if err := sale.CheckURL("SLUICE_ADMIN_URL", cmp.Or(c.URL, "none")); err != nil {
+	if err := sale.CheckURL("SLUICE_ADMIN_URL", cmp.Or(base, "none")); err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.URL, "/")+path, body)
+	req, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(base, "/")+path, body)
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set("Authorization", "Bearer "+c.Token)
+	req.Header = header
+	req.Header.Set("Authorization", "Bearer "+token)
 	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set(OperatorHeader, url.PathEscape(cmp.Or(c.Operator, os.Getenv("USER"))))
+	req.Header.Set(OperatorHeader, url.PathEscape(cmp.Or(strings.TrimSpace(c.Operator), os.Getenv("USER"))))
 	res, err := httpClient.Do(req)
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		return nil, fmt.Errorf("stopped waiting for the admin API: %w", ctx.Err())
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot reach the admin API; check SLUICE_ADMIN_URL: %w", err)
 	}
 	if res.StatusCode < http.StatusMultipleChoices {

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,6 +32,13 @@ func TestTheCommandLineServesAnOperator(t *testing.T) {
 		}
 		shown := f.MustRun("sale", "update", "boots", "--ends-at", "2099-03-01 11:00+01:00")
 		equal(t, "the end is shown in UTC in "+shown, strings.Contains(shown, "2099-03-01T10:00:00Z"), true)
+	})
+
+	t.Run("creating a sale never replaces one", func(t *testing.T) {
+		contains(t, f.MustRun("sale", "create", "hats", "--stock", "7", "--title", "Red hats"), "Red hats")
+		_, err := f.Run("sale", "create", "hats", "--stock", "9")
+		contains(t, fmt.Sprint(err), "exists already")
+		contains(t, f.MustRun("sale", "show", "hats", "--json"), `"stock": 7`)
 	})
 
 	t.Run("the funnel counts orders and refusals", func(t *testing.T) {

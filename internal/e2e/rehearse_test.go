@@ -44,6 +44,7 @@ func TestRehearse(t *testing.T) {
 			} else {
 				equal(t, "accepted and sold", [2]int{report.Accepted, report.Sold}, [2]int{report.Stock, report.Stock})
 				equal(t, "some paid", report.Stored[sale.Paid] > 0, true)
+				equal(t, "payments in the log of changes", f.Count(`SELECT count(*) FROM changes WHERE action = 'order.paid'`), 0)
 			}
 		})
 	}

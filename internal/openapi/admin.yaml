@@ -156,6 +156,8 @@ paths:
       summary: Create a sale, or replace its terms
       description: Only `stock` is required, or `variants` in its place.
       security: [admin: []]
+      parameters:
+        - {name: If-None-Match, in: header, schema: {type: string, enum: ["*"]}, description: "Answer `409 conflict` instead of replacing a sale."}
       requestBody:
         content: {application/json: {schema: {$ref: "#/components/schemas/Sale"}}}
       responses:
@@ -317,7 +319,7 @@ paths:
         - {name: reason, in: query, schema: {type: string}, description: "For rows without one."}
         - {name: expires_at, in: query, schema: {type: string, format: date-time}, description: "For rows without one."}
         - {name: zone, in: query, schema: {type: string}, description: "Of times without one, such as Europe/Berlin."}
-        - {name: date_order, in: query, schema: {type: string}, description: "Whether the day or the month comes first in dates."}
+        - {name: date_order, in: query, schema: {type: string, enum: [dmy, mdy]}, description: "Whether the day or the month comes first in dates."}
         - {name: dry_run, in: query, schema: {type: boolean}}
       requestBody:
         content: {"*/*": {}}
@@ -343,6 +345,7 @@ paths:
         - {$ref: "#/components/parameters/inSale"}
         - {$ref: "#/components/parameters/failedIDs"}
         - {$ref: "#/components/parameters/failedError"}
+        - {$ref: "#/components/parameters/exact"}
         - {$ref: "#/components/parameters/since"}
         - {$ref: "#/components/parameters/until"}
         - {$ref: "#/components/parameters/afterOrder"}
@@ -360,6 +363,7 @@ paths:
         - {$ref: "#/components/parameters/inSale"}
         - {$ref: "#/components/parameters/failedIDs"}
         - {$ref: "#/components/parameters/failedError"}
+        - {$ref: "#/components/parameters/exact"}
         - {$ref: "#/components/parameters/since"}
         - {$ref: "#/components/parameters/until"}
         - {$ref: "#/components/parameters/afterOrder"}
@@ -533,6 +537,7 @@ components:
       schema: {type: string, enum: [confirmed, paid, cancelled, expired, rejected, failed]}
     failedIDs: {name: id, in: query, schema: {type: array, items: {type: string, format: uuid}}}
     failedError: {name: error, in: query, schema: {type: string}, description: Any part of the error.}
+    exact: {name: exact, in: query, schema: {type: boolean}, description: Match only the whole error.}
     since: {name: since, in: query, schema: {type: string, format: date-time}}
     until: {name: until, in: query, schema: {type: string, format: date-time}}
     blockKind: {name: kind, in: query, schema: {type: string, enum: [shopper, device, address]}}

@@ -80,8 +80,12 @@ func (a answer) passing() bool { return a.unsure() || a.Code != "" && a.RetryAft
 
 func (a answer) inLine() bool { return a.Status == "waiting" }
 
-// ask sends a request and counts it. Its latency includes any wait for a connection.
 func (d *door) ask(ctx context.Context, step, method, path, jwt string, request any) answer {
+	return d.count(step, func() answer { return d.send(ctx, method, path, jwt, request) })
+}
+
+// count holds a request to --connections, and counts it. Its latency includes any wait for a connection.
+func (d *door) count(step string, send func() answer) answer {
 	start := time.Now()
 	select {
 	case d.slots <- struct{}{}:
@@ -90,7 +94,7 @@ func (d *door) ask(ctx context.Context, step, method, path, jwt string, request 
 		d.slots <- struct{}{}
 	}
 	defer func() { <-d.slots }()
-	a := d.send(ctx, method, path, jwt, request)
+	a := send()
 	d.meter.request(step, time.Since(start), a.Code)
 	return a
 }

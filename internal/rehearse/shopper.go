@@ -153,14 +153,16 @@ func (s *shopper) await(ctx context.Context, a answer) sale.Status {
 
 // pay plays the shop's back end.
 func (s *shopper) pay(ctx context.Context, order uuid.UUID) bool {
-	start := time.Now()
-	err := s.admin.Do(ctx, http.MethodPost, "/v1/orders/"+order.String()+"/pay", map[string]string{"payment_ref": "rehearsal-" + order.String()}, nil)
-	var code sale.Code
-	if err != nil {
-		code = cmp.Or(sale.CodeOf(err), noAnswer)
-	}
-	s.meter.request("pay", time.Since(start), code)
-	return err == nil
+	a := s.door.count("pay", func() answer {
+		ctx, cancel := context.WithTimeout(ctx, stalled)
+		defer cancel()
+		payment := api.Payment{PaymentRef: "rehearsal-" + order.String()}
+		if err := s.admin.Do(ctx, http.MethodPost, api.OrderPath(order.String())+"/pay", payment, nil); err != nil {
+			return answer{Code: cmp.Or(sale.CodeOf(err), noAnswer)}
+		}
+		return answer{}
+	})
+	return a.Code == ""
 }
 
 func (s *shopper) post(ctx context.Context, step string, request any) answer {
