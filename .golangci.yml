@@ -32,6 +32,7 @@ linters:
             - pkg: database/sql
             - pkg: github.com/lib/pq
             - pkg: github.com/jmoiron/sqlx
+            - pkg: github.com/jackc/pgx
         redis-stays-in-gate:
           files: ["**/internal/**", "**/cmd/**", "!**/internal/gate/**", "!**/internal/*test/**", "!$test"]
           deny:

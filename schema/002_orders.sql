@@ -48,9 +48,10 @@ CREATE TABLE unfilled (
     error        text NOT NULL,
     attempts     integer NOT NULL,
     raw          bytea NOT NULL
-);
+) WITH (fillfactor = 70);
 CREATE INDEX unfilled_by_shopper ON unfilled (sale_id, shopper_id);
-CREATE INDEX unfilled_failed ON unfilled (id) WHERE status = 'failed';
+-- Only a rejection has a reason. Unlike status, a replay leaves it as it is, so the row changes within its page and no index does.
+CREATE INDEX unfilled_failed ON unfilled (id) WHERE reason = '';
 
 -- Every decided intent, in the shape of an event.
 CREATE VIEW outcomes AS
@@ -131,3 +132,32 @@ CREATE TRIGGER count_inserts AFTER INSERT ON orders
     REFERENCING NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION count_orders();
 CREATE TRIGGER count_updates AFTER UPDATE ON orders
     REFERENCING NEW TABLE AS new_rows OLD TABLE AS old_rows FOR EACH STATEMENT EXECUTE FUNCTION count_orders();
+
+-- insert_orders is the drain's insert, in which each array is one column. It inserts all of the rows and returns NULL,
+-- or inserts none and returns the error. It fails too if one has an outcome already, be it here or in unfilled.
+-- +goose StatementBegin
+CREATE FUNCTION insert_orders(
+    uuid[], text[], bigint[], text[], text[], bigint[], bigint[], text[], text[], text[], text[], timestamptz[], bigint[],
+    timestamptz[], at timestamptz
+) RETURNS json LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    inserted integer;
+    violated text;
+    context text;
+BEGIN
+    INSERT INTO orders (id, sale_id, sale_uid, ticket, variant, quantity, unit_price, currency,
+                        shopper_id, device_hash, address_hash, accepted_at, version, pay_by, created_at, changed_at)
+    SELECT unnest($1), unnest($2), unnest($3), unnest($4), unnest($5), unnest($6), unnest($7), unnest($8),
+           unnest($9), unnest($10), unnest($11), unnest($12), unnest($13), unnest($14), at, at
+    WHERE NOT EXISTS (SELECT FROM unfilled WHERE id = ANY ($1));
+    GET DIAGNOSTICS inserted = ROW_COUNT;
+    -- A shop's trigger that returns NULL drops its row without an error. That order must not pass for confirmed.
+    IF inserted < cardinality($1) THEN
+        RAISE 'a trigger on orders skipped the row';
+    END IF;
+    RETURN NULL;
+EXCEPTION WHEN OTHERS OR assert_failure THEN
+    GET STACKED DIAGNOSTICS violated = CONSTRAINT_NAME, context = PG_EXCEPTION_CONTEXT;
+    RETURN json_build_object('code', SQLSTATE, 'message', SQLERRM, 'constraint', violated, 'where', context);
+END $$;
+-- +goose StatementEnd

@@ -2,7 +2,10 @@
 // There is no timer: a lone request leaves at once, and a batch is whoever came while the last one was away.
 package batch
 
-import "sync"
+import (
+	"runtime"
+	"sync"
+)
 
 // Batcher gathers items by key and hands them to one function.
 type Batcher[K comparable, T any] struct {
@@ -74,6 +77,7 @@ func (b *Batcher[K, T]) work(key K, l *lane[T]) {
 
 // next counts off the items just finished and takes the lane's oldest group, or retires the worker.
 func (b *Batcher[K, T]) next(key K, l *lane[T], finished int) *group[T] {
+	runtime.Gosched() // requests that are ready to run may still join the group
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.waiting -= finished

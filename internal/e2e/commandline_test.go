@@ -35,10 +35,10 @@ func TestTheCommandLineServesAnOperator(t *testing.T) {
 	})
 
 	t.Run("creating a sale never replaces one", func(t *testing.T) {
-		contains(t, f.MustRun("sale", "create", "hats", "--stock", "7", "--title", "Red hats"), "Red hats")
+		mentions(t, f.MustRun("sale", "create", "hats", "--stock", "7", "--title", "Red hats"), "Red hats")
 		_, err := f.Run("sale", "create", "hats", "--stock", "9")
-		contains(t, fmt.Sprint(err), "exists already")
-		contains(t, f.MustRun("sale", "show", "hats", "--json"), `"stock": 7`)
+		mentions(t, fmt.Sprint(err), "exists already")
+		mentions(t, f.MustRun("sale", "show", "hats", "--json"), `"stock": 7`)
 	})
 
 	t.Run("the funnel counts orders and refusals", func(t *testing.T) {

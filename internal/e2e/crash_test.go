@@ -101,6 +101,20 @@ func TestLostRepliesAndRedeliveriesChangeNoOutcome(t *testing.T) {
 		f.Await(f.Shopper("rejected", "cat").MustBuy().Ticket, sale.Confirmed)
 		equal(t, "sold", f.Audit("rejected").Sold, 2)
 	})
+
+	t.Run("an intent whose order the shop is changing", func(t *testing.T) {
+		f := f.For(t)
+		s := f.Sale("changing", `{"stock": 2}`)
+		first := orderPastTheDoor(t, f, s, "ann")[0]
+		f.Await(first.Ticket, sale.Confirmed)
+		shop := f.DB().MustBegin()
+		shop.MustExec(`UPDATE orders SET payment_ref = 'pending' WHERE id = $1`, first.OrderID)
+		next := unclaimedIntent(t, s, "bob")
+		publishPastTheDoor(t, f, first.Message(), next.Message())
+		f.Await(next.Ticket, sale.Confirmed)
+		succeeds(t, shop.Rollback())
+		equal(t, "sold", f.Audit("changing").Sold, 2)
+	})
 }
 
 func TestKafkaHandsAKilledConsumersWorkToAnother(t *testing.T) {

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -140,6 +141,24 @@ func TestTroubleInPostgresIsNoOrdersFault(t *testing.T) {
 		awaitTickets(f, sale.Confirmed, f.Fill(trouble, 1))
 	}
 	equal(t, "tries", f.Count(`SELECT last_value FROM tries`), 15)
+}
+
+func TestAnOrdersTableThatCannotBeWrittenFailsNoOrder(t *testing.T) {
+	t.Parallel()
+	f, consumer := wholeFleet(t, storetest.New(t))
+	s := f.Sale("drop", `{"stock": 2}`)
+	for _, c := range []struct{ harm, cure, logged string }{
+		{`ALTER TABLE orders RENAME created_at TO made_at`, `ALTER TABLE orders RENAME made_at TO created_at`, "42703"},
+		{`ALTER FUNCTION insert_orders RENAME TO hidden`, `ALTER FUNCTION hidden RENAME TO insert_orders`, "42883"},
+	} {
+		f.DB().MustExec(c.harm)
+		intent := orderPastTheDoor(t, f, s, c.logged)[0]
+		storetest.Eventually(t, "the write has failed with "+c.logged, func() bool {
+			return regexp.MustCompile(`write orders.*` + c.logged).MatchString(consumer.Output())
+		})
+		f.DB().MustExec(c.cure)
+		f.Await(intent.Ticket, sale.Confirmed)
+	}
 }
 
 func TestASlowPostgresGetsSmallerBatches(t *testing.T) {

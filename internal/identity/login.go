@@ -1,10 +1,13 @@
 package identity
 
 import (
+	"crypto/hmac"
 	"crypto/sha256"
 	"errors"
+	"hash"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -55,7 +58,7 @@ func (v *Verifier) verify(text string, now time.Time) (Login, error) {
 	}
 	if method, ok := token.Method.(*jwt.SigningMethodHMAC); ok && !isOwn(kidOf(token)) {
 		header, _, _ := strings.Cut(text, ".")
-		v.last.Store(&knownHeader{header, method})
+		v.last.Store(&knownHeader{header, sync.Pool{New: func() any { return hmac.New(method.Hash.New, []byte(v.cfg.JWTSecret)) }}})
 	}
 	login, err := c.login(&v.cfg, kidOf(token), now)
 	if err == nil {
@@ -67,7 +70,15 @@ func (v *Verifier) verify(text string, now time.Time) (Login, error) {
 // knownHeader is that of a login which the shop's secret has verified.
 type knownHeader struct {
 	header string
-	method *jwt.SigningMethodHMAC
+	macs   sync.Pool // keying an HMAC costs more than using it
+}
+
+func (h *knownHeader) signed(text string, signature []byte) bool {
+	mac := h.macs.Get().(hash.Hash) //nolint:errcheck // the pool holds nothing else
+	defer h.macs.Put(mac)
+	mac.Reset()
+	mac.Write([]byte(text))
+	return hmac.Equal(mac.Sum(nil), signature)
 }
 
 // signedAsBefore reads a login that has the known header and the shop's signature. A shop's logins all have
@@ -82,7 +93,7 @@ func (v *Verifier) signedAsBefore(text string, c *claims) bool {
 	payload, badPayload := v.parser.DecodeSegment(encoded)
 	mac, badSignature := v.parser.DecodeSegment(signature)
 	return badPayload == nil && badSignature == nil &&
-		last.method.Verify(text[:len(header)+1+len(encoded)], mac, v.shopSecret) == nil &&
+		last.signed(text[:len(header)+1+len(encoded)], mac) &&
 		gjson.ValidBytes(payload) && c.UnmarshalJSON(payload) == nil
 }
 

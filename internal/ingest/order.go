@@ -55,7 +55,7 @@ func (s *server) postOrder(v *visit) error {
 		return sale.Refuse(sale.TokenUsed)
 	}
 	v.w.Header()["Location"] = []string{"/v1/tickets/" + ticket.Ticket}
-	return web.JSON(v.w, http.StatusAccepted, &ticket)
+	return web.Encoded(v.w, http.StatusAccepted, ticket.JSON())
 }
 
 func (r *orderRequest) check(l *catalog.Listing) error {

@@ -2,12 +2,14 @@ package ingest
 
 import (
 	"encoding/json"
+	"net/http"
 	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/internal/catalog"
 	"github.com/sluice/sluice/internal/sale"
 	"github.com/sluice/sluice/internal/shed"
+	"github.com/sluice/sluice/internal/web"
 )
 
 // saleView is the same for every shopper, so that a CDN can share it.
@@ -42,7 +44,7 @@ type saleView struct {
 	Audio   bool      `json:"audio"`
 }
 
-var shareForASecond, jsonType = []string{"public, max-age=1"}, []string{"application/json"}
+var shareForASecond = []string{"public, max-age=1"}
 
 // A crowd shares one encoding of a view, which is dear for a sale of many variants. Only its clock can be behind, by this much.
 const viewClock = 10 * time.Millisecond
@@ -77,13 +79,11 @@ func (s *server) getSale(v *visit) error {
 		if err != nil {
 			return err
 		}
-		view = &encodedView{at, append(body, '\n')}
+		view = &encodedView{at, body}
 		slot.Store(view)
 	}
-	header := v.w.Header()
-	header["Cache-Control"], header["Content-Type"] = shareForASecond, jsonType
-	_, _ = v.w.Write(view.body)
-	return nil
+	v.w.Header()["Cache-Control"] = shareForASecond
+	return web.Encoded(v.w, http.StatusOK, view.body)
 }
 
 func (s *server) viewOf(at moment, now time.Time) *saleView {

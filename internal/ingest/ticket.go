@@ -18,7 +18,7 @@ func (s *server) getTicket(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return web.JSON(v.w, http.StatusOK, &ticket)
+	return web.Encoded(v.w, http.StatusOK, ticket.JSON())
 }
 
 type meReply struct {

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"database/sql/driver"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -15,8 +16,13 @@ type array struct {
 	values any
 }
 
+// An encoder is dear to set up, and not safe to share.
+var encoders = sync.Pool{New: func() any { return pgtype.NewMap() }}
+
 func (a array) Value() (driver.Value, error) {
-	return pgtype.NewMap().Encode(a.oid, pgtype.BinaryFormatCode, a.values, nil)
+	encoder := encoders.Get().(*pgtype.Map) //nolint:errcheck // the pool holds nothing else
+	defer encoders.Put(encoder)
+	return encoder.Encode(a.oid, pgtype.BinaryFormatCode, a.values, nil)
 }
 
 func texts[R any](rows []R, field func(R) string) array {

@@ -10,9 +10,12 @@ import (
 	"github.com/sluice/sluice/internal/sale"
 )
 
+// isFailed names the reason too, since the index does.
+const isFailed = `status = 'failed' AND reason = ''`
+
 // matchFailed takes the parameters of filterArgs.
 const matchFailed = `
-	status = 'failed' AND id > $1
+	` + isFailed + ` AND id > $1
 	AND ($2 = '' OR sale_id = $2)
 	AND (cardinality($3::uuid[]) = 0 OR id = ANY ($3))
 	AND CASE WHEN $7 THEN error = $4 ELSE $4 = '' OR strpos(lower(error), lower($4)) > 0 END
@@ -131,6 +134,6 @@ func reread(ctx context.Context, tx *sqlx.Tx, rows []failedRow) (others []uuid.U
 
 // FailedCount returns how many orders are failed.
 func (l *Ledger) FailedCount(ctx context.Context) (count int, err error) {
-	err = l.get(ctx, &count, `SELECT count(*) FROM unfilled WHERE status = 'failed'`)
+	err = l.get(ctx, &count, `SELECT count(*) FROM unfilled WHERE `+isFailed)
 	return count, err
 }

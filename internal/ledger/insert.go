@@ -2,7 +2,7 @@ package ledger
 
 import (
 	"context"
-	"slices"
+	"encoding/json"
 	"time"
 
 	"github.com/google/uuid"
@@ -12,17 +12,8 @@ import (
 	"github.com/sluice/sluice/internal/sale"
 )
 
-// A trigger that returns NULL drops its row without an error. That order must fail, not pass for confirmed.
-var errSkipped = &pq.Error{Code: "P0001", Message: "a trigger on orders skipped the row"}
-
-// intentColumns and intentRows go with intentArrays, as parameters 1 to 13.
-const (
-	intentColumns = `id, sale_id, sale_uid, ticket, variant, quantity, unit_price, currency, shopper_id, device_hash, address_hash, accepted_at, version`
-	intentRows    = `
-		unnest($1::uuid[]), unnest($2::text[]), unnest($3::bigint[]), unnest($4::text[]), unnest($5::text[]),
-		unnest($6::bigint[]), unnest($7::bigint[]), unnest($8::text[]), unnest($9::text[]), unnest($10::text[]),
-		unnest($11::text[]), unnest($12::timestamptz[]), unnest($13::bigint[])`
-)
+// intentColumns go with intentArrays, as parameters 1 to 13.
+const intentColumns = `id, sale_id, sale_uid, ticket, variant, quantity, unit_price, currency, shopper_id, device_hash, address_hash, accepted_at, version`
 
 func intentArrays(attempts []*attempt, versionStep int) []any {
 	return []any{
@@ -42,31 +33,21 @@ func intentArrays(attempts []*attempt, versionStep int) []any {
 	}
 }
 
-// insertOrders confirms all of the attempts, or fails. It fails too if one has a fault, or an outcome already:
-// by the primary key if that is an order, and by inserting nothing if it is in unfilled.
-func insertOrders(ctx context.Context, tx *sqlx.Tx, attempts []*attempt) error {
-	if len(attempts) == 0 {
-		return nil
+// insertOrders confirms all of the attempts, or returns why Postgres refused them. The transaction goes on after that.
+func insertOrders(ctx context.Context, tx *sqlx.Tx, attempts []*attempt) (refused *pq.Error, err error) {
+	var answer []byte
+	if err := tx.GetContext(ctx, &answer, `SELECT insert_orders($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
+		append(intentArrays(attempts, 1), times(attempts, func(a *attempt) *time.Time { return a.PayBy }), attempts[0].at)...); err != nil {
+		return nil, err
 	}
-	if slices.ContainsFunc(attempts, func(a *attempt) bool { return a.fault != nil }) {
-		return errSkipped
-	}
-	// The inner SELECT $1 keeps the planner from weighing each id.
-	result, err := tx.ExecContext(ctx, `
-		INSERT INTO orders (`+intentColumns+`, pay_by, created_at, changed_at)
-		SELECT `+intentRows+`, unnest($14::timestamptz[]), $15, $15
-		WHERE NOT EXISTS (SELECT FROM unfilled WHERE id = ANY ((SELECT $1)::uuid[]))`,
-		append(intentArrays(attempts, 1), times(attempts, func(a *attempt) *time.Time { return a.PayBy }), attempts[0].at)...)
-	if err != nil {
-		return err
-	}
-	if inserted, _ := result.RowsAffected(); int(inserted) < len(attempts) {
-		return errSkipped
+	if answer != nil {
+		err = json.Unmarshal(answer, &refused)
+		return refused, err
 	}
 	for _, a := range attempts {
 		a.settle(sale.Confirmed)
 	}
-	return nil
+	return nil, nil
 }
 
 func insertUnfilled(ctx context.Context, tx *sqlx.Tx, attempts []*attempt) error {
@@ -77,7 +58,8 @@ func insertUnfilled(ctx context.Context, tx *sqlx.Tx, attempts []*attempt) error
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO unfilled (`+intentColumns+`, status, reason, error, raw, attempts, changed_at)
 		SELECT `+intentColumns+`, status, reason, error, CASE WHEN status = 'failed' THEN raw ELSE '' END, version / 2, $18
-		FROM (SELECT `+intentRows+`, unnest($14::text[]), unnest($15::text[]), unnest($16::text[]), unnest($17::bytea[]))
+		FROM unnest($1::uuid[], $2::text[], $3::bigint[], $4::text[], $5::text[], $6::bigint[], $7::bigint[], $8::text[], $9::text[],
+			$10::text[], $11::text[], $12::timestamptz[], $13::bigint[], $14::text[], $15::text[], $16::text[], $17::bytea[])
 			AS intent (`+intentColumns+`, status, reason, error, raw)`,
 		append(intentArrays(attempts, 0),
 			texts(attempts, func(a *attempt) string { return string(a.Status) }),

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jmoiron/sqlx"
+	"github.com/lib/pq"
 
 	"github.com/sluice/sluice/internal/sale"
 )
@@ -43,7 +44,7 @@ func (l *Ledger) amend(ctx context.Context, amendments []*Amendment, waiting str
 	if err == nil {
 		return []Outgoing{owed}
 	}
-	if refusal(err) != nil && len(amendments) > 1 {
+	if refused := pq.As(err); refused != nil && ordersFault(refused) && len(amendments) > 1 {
 		half := len(amendments) / 2
 		return append(l.amend(ctx, amendments[:half], waiting), l.amend(ctx, amendments[half:], waiting)...)
 	}

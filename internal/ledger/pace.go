@@ -47,14 +47,15 @@ type turn struct {
 	}
 }
 
-// inTurn waits for the fleet's clock, and runs write in one transaction.
-func (l *Ledger) inTurn(ctx context.Context, deliveries []Delivery, write func(context.Context, *sqlx.Tx, *turn) error) error {
+// inTurn waits for the fleet's clock, and runs write in one transaction. The settings hold once it has the turn.
+func (l *Ledger) inTurn(ctx context.Context, deliveries []Delivery, settings string, write func(context.Context, *sqlx.Tx, *turn) error) error {
 	uids := slices.Compact(column(deliveries, func(d Delivery) int64 { return d.Intent.SaleUID }))
 	// Statements without parameters can share a round trip, and these values are only numbers.
 	list, _ := pq.Int64Array(uids).Value()
-	first := fmt.Sprintf(`%s; %s; SELECT take_turn('%s')`, preamble, byIndex, list)
+	first := fmt.Sprintf(`%s; %s; SELECT take_turn('%s'); %s`, preamble, byIndex, list, settings)
 	return l.breaker.Do(ctx, func(ctx context.Context) error {
 		return l.begin(ctx, func(ctx context.Context, tx *sqlx.Tx) error {
+			ctx = context.WithoutCancel(ctx) // the transaction watches it, so no statement needs a goroutine to
 			var answer types.JSONText
 			var t *turn
 			if err := cmp.Or(tx.GetContext(ctx, &answer, first), answer.Unmarshal(&t)); err != nil {

@@ -20,10 +20,22 @@ const (
 
 const (
 	// A batch that Postgres refuses is tried again in this many parts.
-	parts         = 6
-	smallPart     = parts * parts * parts
+	parts         = 4
+	smallPart     = parts * parts * parts * parts
 	maxErrorBytes = 1000
 )
+
+var errUnexpected = errors.New("the batch is not all new and fine")
+
+// placeNew confirms every attempt in one statement, or returns errUnexpected.
+func placeNew(ctx context.Context, tx *sqlx.Tx, attempts []*attempt) error {
+	if len(attempts) > 0 && !slices.ContainsFunc(attempts, func(a *attempt) bool { return a.fault != nil }) {
+		if refused, err := insertOrders(ctx, tx, attempts); refused == nil {
+			return err
+		}
+	}
+	return elsewhere{errUnexpected}
+}
 
 // place gives every attempt its outcome. Postgres decides: what it lets into orders is confirmed.
 func place(ctx context.Context, tx *sqlx.Tx, attempts []*attempt, expect int32) error {
@@ -34,9 +46,6 @@ func place(ctx context.Context, tx *sqlx.Tx, attempts []*attempt, expect int32) 
 		} else {
 			a.settle(sale.Failed)
 		}
-	}
-	if _, err := tx.ExecContext(ctx, `SAVEPOINT placed`); err != nil {
-		return err
 	}
 	size := MaxBatch
 	if expect == expectRefusals {
@@ -51,18 +60,12 @@ func place(ctx context.Context, tx *sqlx.Tx, attempts []*attempt, expect int32) 
 // isolate inserts the attempts in parts of a size, and narrows each refusal down to the ones at fault.
 func isolate(ctx context.Context, tx *sqlx.Tx, attempts []*attempt, size int) error {
 	for part := range slices.Chunk(attempts, size) {
-		err := insertOrders(ctx, tx, part)
-		refused, next := refusal(err), `RELEASE placed; SAVEPOINT placed`
-		if refused != nil {
-			next = `ROLLBACK TO placed`
-		} else if err != nil {
+		switch refused, err := insertOrders(ctx, tx, part); {
+		case err != nil:
 			return err
-		}
-		if _, err := tx.ExecContext(ctx, next); err != nil {
-			return err
-		}
-		switch {
 		case refused == nil:
+		case !ordersFault(refused):
+			return refused
 		case len(part) == 1:
 			part[0].refuse(refused)
 		default:
@@ -74,22 +77,21 @@ func isolate(ctx context.Context, tx *sqlx.Tx, attempts []*attempt, size int) er
 	return nil
 }
 
-// refusal returns the error if an order may be its cause. It is nil for a server that
-// is down, full, read-only, slow or wrongly set up: the batch then waits.
-func refusal(err error) *pq.Error {
-	refused, ok := errors.AsType[*pq.Error](err)
-	if !ok || refused.Fatal() {
-		return nil
-	}
-	switch refused.Code.Class() {
+// ordersFault is false for a server that is down, full, read-only, slow or wrongly set up: the batch then waits.
+func ordersFault(err *pq.Error) bool {
+	switch err.Code.Class() {
 	case "08", "25", "26", "28", "3B", "3D", "3F", "40", "53", "55", "57", "58", "72", "F0", "XX":
-		return nil
+		return false
 	case "42", "0A":
-		if refused.Where == "" { // not raised inside a trigger
-			return nil
-		}
+		return inTrigger(err)
 	}
-	return refused
+	return !err.Fatal()
+}
+
+// inTrigger goes by the innermost place that an error names. Sluice's own insert is the only other that it can be.
+func inTrigger(err *pq.Error) bool {
+	place, _, _ := strings.Cut(err.Where, "\n")
+	return place != "" && !strings.Contains(place, "insert_orders(") && !strings.Contains(place, "INSERT INTO orders (id, sale_id,")
 }
 
 func (a *attempt) refuse(err *pq.Error) {

@@ -20,7 +20,7 @@ func (l *Ledger) Totals(ctx context.Context) (map[int64]Totals, error) {
 			SELECT uid, sum(units) AS stock, sum(sold) AS sold FROM stock JOIN sales ON uid = sale_uid
 			WHERE NOT archived AND NOT deleted GROUP BY uid
 		) AS stock LEFT JOIN (
-			SELECT sale_uid AS uid, count(*) AS failed FROM unfilled WHERE status = 'failed' GROUP BY sale_uid
+			SELECT sale_uid AS uid, count(*) AS failed FROM unfilled WHERE `+isFailed+` GROUP BY sale_uid
 		) AS failed USING (uid)`)
 	totals := make(map[int64]Totals, len(rows))
 	for _, row := range rows {
@@ -76,6 +76,6 @@ func (l *Ledger) Statuses(ctx context.Context, ref sale.Ref) (map[sale.Status]in
 
 // NewerCount returns how many failed orders are messages that their consumer was too old to read.
 func (l *Ledger) NewerCount(ctx context.Context) (count int, err error) {
-	err = l.get(ctx, &count, `SELECT count(*) FROM unfilled WHERE status = 'failed' AND ticket = '' AND strpos(error, $1) > 0`, sale.ErrNewerFormat.Error())
+	err = l.get(ctx, &count, `SELECT count(*) FROM unfilled WHERE `+isFailed+` AND ticket = '' AND strpos(error, $1) > 0`, sale.ErrNewerFormat.Error())
 	return count, err
 }

@@ -47,6 +47,9 @@ const (
 	expectRefusals        // they are also inserted in small parts, as the whole would be refused
 )
 
+// Inserting a repeat waits for whoever is changing its order, who may in turn wait for the sale's lock. Looking it up does not.
+const impatient = `SET LOCAL lock_timeout = '100ms'`
+
 var errUnknownSale = errors.New("this database has no such sale")
 
 // Write waits for the drain's turn, then decides and stores as many of the deliveries as the pace allows,
@@ -54,18 +57,22 @@ var errUnknownSale = errors.New("this database has no such sale")
 func (l *Ledger) Write(ctx context.Context, deliveries []Delivery) (Written, error) {
 	expect := l.expect.Load()
 	w, err := l.write(ctx, deliveries, expect)
-	if expect == expectNew && refusal(err) != nil {
+	if errors.Is(err, errUnexpected) {
 		return l.write(ctx, deliveries, expectRepeats)
 	}
 	return w, err
 }
 
 func (l *Ledger) write(ctx context.Context, deliveries []Delivery, expect int32) (w Written, err error) {
-	err = l.inTurn(ctx, deliveries, func(ctx context.Context, tx *sqlx.Tx, t *turn) (err error) {
+	settings := ""
+	if expect == expectNew {
+		settings = impatient
+	}
+	err = l.inTurn(ctx, deliveries, settings, func(ctx context.Context, tx *sqlx.Tx, t *turn) (err error) {
 		deliveries := deliveries[:min(len(deliveries), BatchSize(t.Rate))]
 		attempts, repeats := attemptsOf(deliveries, t), []sale.Order(nil)
 		if expect == expectNew {
-			err = insertOrders(ctx, tx, attempts)
+			err = placeNew(ctx, tx, attempts)
 		} else if attempts, repeats, err = sortOut(ctx, tx, attempts); err == nil {
 			err = place(ctx, tx, attempts, expect)
 		}

@@ -2,7 +2,6 @@ package notifier
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -38,8 +37,7 @@ func (s *stream) attach(conn net.Conn) {
 
 // send writes the ticket if it changed, and reports whether the client is still there.
 func (s *stream) send(ticket *sale.Ticket) bool {
-	data, _ := json.Marshal(ticket)
-	event := fmt.Appendf(nil, "data: %s\n\n", data)
+	event := fmt.Appendf(nil, "data: %s\n\n", ticket.JSON())
 	if !bytes.Equal(event, s.last) {
 		s.last = event
 	} else if event = []byte(":\n\n"); time.Since(s.sentAt) < keepAlive {

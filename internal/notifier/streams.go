@@ -80,7 +80,7 @@ func (s *streams) follow(out *stream, ticket *sale.Ticket) {
 		if ticket.Status == sale.Queued {
 			look = lookQueued
 		}
-		if !out.wait(look + rand.N(look/2)) {
+		if !out.wait(look+rand.N(look/2)) || !s.wanted() {
 			return
 		}
 		// Through an outage the stream stays open with what it last knew.

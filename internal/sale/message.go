@@ -31,6 +31,9 @@ func (i *Intent) Message() []byte { return mustMarshal(&intentMessage{Format, *i
 // Event is the order as it goes on the events topic.
 func (o *Order) Event() []byte { return mustMarshal(&eventMessage{Format, *o}) }
 
+// JSON is the ticket as shoppers get it.
+func (t *Ticket) JSON() []byte { return mustMarshal(t) }
+
 // ParseIntent reads a message of the intents topic.
 func ParseIntent(message []byte) (Intent, error) {
 	var m intentMessage

@@ -3,6 +3,7 @@ package web
 
 import (
 	"encoding/json"
+	"io"
 	"net"
 	"net/http"
 	"time"
@@ -21,13 +22,24 @@ var (
 
 // JSON sends v. Unless the caller set Cache-Control, nobody may store the reply.
 func JSON(w http.ResponseWriter, status int, v any) error {
+	body, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	return Encoded(w, status, body)
+}
+
+// Encoded is JSON for a body that is encoded already.
+func Encoded(w http.ResponseWriter, status int, body []byte) error {
 	header := w.Header()
 	header["Content-Type"] = jsonType
 	if header["Cache-Control"] == nil {
 		header["Cache-Control"] = noStore
 	}
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(v) // only fails if the client has gone
+	// Writing only fails if the client has gone.
+	_, _ = w.Write(body)
+	_, _ = io.WriteString(w, "\n")
 	return nil
 }
 

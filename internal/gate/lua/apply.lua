@@ -70,15 +70,14 @@ for n, ticket in ipairs(tickets) do
   end
 end
 
--- A batch mostly comes back whole, which spares repair from reading it.
-for batch, n in pairs(decided) do
-  if #(call('HGET', BATCHES, batch) or '') == n * TICKET then forget(batch) end
-end
-
 if #news > 0 then
   for variant, units in pairs(held) do move('held', variant, units) end
   for variant, units in pairs(sold) do move('sold', variant, units) end
   for status, n in pairs(statuses) do add(state, status, n) end
   call('PUBLISH', ARGV[1], table.concat(news))
+end
+-- A batch mostly comes back whole, which spares repair from reading it.
+for batch, n in pairs(decided) do
+  if #(call('HGET', BATCHES, batch) or '') == n * TICKET then forget(batch) end
 end
 return { #news }

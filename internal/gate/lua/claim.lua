@@ -3,6 +3,7 @@
 -- ARGV: batch, the most orders that may be queued, the limits per shopper, device and address;
 --       then for each claim: ticket, body, and the door's refusal or ''.
 -- Returns for each claim its number in the queue, a refusal's code, or for a repeat {record, 1 if it is in Kafka}.
+preload(state, { 'ready', 'records', 'accepted', 'queued', 'held', 'unclaimed' })
 if not ready() then return 'not_ready' end
 local batch, room = ARGV[1], tonumber(ARGV[2])
 local limits = { tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5]) }

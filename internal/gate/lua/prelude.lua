@@ -14,7 +14,7 @@ local BATCHES = KEYS[10] -- hash: batch -> its tickets
 -- ARGV ends with the time, in milliseconds, after which the caller no longer waits.
 -- Returns {Redis's time, the script's result or 'late'}.
 
-local call, match, sub, tonumber, unpack = redis.call, string.match, string.sub, tonumber, unpack
+local call, format, match, sub, tonumber, unpack = redis.call, string.format, string.match, string.sub, tonumber, unpack
 local ARGV = ARGV -- as a global, each use would be a table lookup
 local TICKET, TICKETS_KEPT = 48, 100
 local HOLDS = { queued = true, failed = true, confirmed = true, paid = true }
@@ -23,6 +23,12 @@ local SOLD = { confirmed = true, paid = true }
 local clock = call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 if now > tonumber(table.remove(ARGV)) then return { now, 'late' } end
+
+-- digits[n] is n as text. Formatting is dear, and a batch has the same few numbers again and again.
+local digits = setmetatable({}, { __index = function(known, n)
+  known[n] = format('%d', n)
+  return known[n]
+end })
 
 -- A sheet is a hash whose writes wait for the end of the script. That makes them one
 -- command, and Redis, which never rolls back, is left untouched by a script that fails.
@@ -95,8 +101,8 @@ end
 -- hold counts units, which may be negative, against everyone who has a limit on them.
 local function hold(units, shopper, device, address, new_ticket)
   local held, tickets = shopper_entry(shopper)
-  if new_ticket then tickets = sub(tickets, -(TICKETS_KEPT - 1) * TICKET) .. new_ticket end
-  put(shoppers, shopper, string.format('%d\t', held + units) .. tickets)
+  if new_ticket and tickets ~= '' then tickets = sub(tickets, -(TICKETS_KEPT - 1) * TICKET) end
+  put(shoppers, shopper, digits[held + units] .. '\t' .. tickets .. (new_ticket or ''))
   if device ~= '' then add(holders, device, units) end
   if address ~= '' then add(holders, address, units) end
 end
@@ -110,7 +116,7 @@ end
 
 -- A record is its head, which the scripts write, and its body, which comes from Go.
 local function record(version, status, seq, batch, body)
-  return string.format('1\t%d\t%s\t%d\t%s\t', version, status, seq, batch) .. body
+  return '1\t' .. digits[version] .. '\t' .. status .. '\t' .. format('%d', seq) .. '\t' .. batch .. '\t' .. body
 end
 
 local function read_record(r)
