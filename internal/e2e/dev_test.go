@@ -9,7 +9,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/sluice/sluice/internal/fleettest"
 	"github.com/sluice/sluice/internal/local"
@@ -38,40 +40,74 @@ func devSetting(env []string, name string) string {
 	return ""
 }
 
+// newcomer is a clone in which `make run` is going.
+type newcomer struct {
+	t     *testing.T
+	clone string
+	dev   *local.Process
+	env   []string
+}
+
+func startNewcomer(t *testing.T) *newcomer {
+	n := &newcomer{t: t, clone: t.TempDir()}
+	succeeds(t, os.Symlink(filepath.Dir(fleettest.Binary(t, "sluice")), filepath.Join(n.clone, "bin")))
+	n.dev, n.env = startDev(t, filepath.Join(n.clone, ".sluice"), nil)
+	return n
+}
+
+func (n *newcomer) shell(script string) string {
+	n.t.Helper()
+	ctx, cancel := context.WithTimeout(n.t.Context(), 3*time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "bash", "-ec", strings.ReplaceAll(script, "http://127.0.0.1:8080", devSetting(n.env, "SLUICE_URL")))
+	// A group of its own, so that what a failed script left in the background ends with it.
+	cmd.Dir, cmd.SysProcAttr = n.clone, &syscall.SysProcAttr{Setpgid: true}
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		if cmd.Process != nil {
+			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		}
+		n.t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return string(out)
+}
+
+func shellBlocks(t *testing.T, page string) (blocks []string) {
+	text, err := os.ReadFile(filepath.Join(fleettest.Root(), page))
+	succeeds(t, err)
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
+		blocks = append(blocks, block[1])
+	}
+	return blocks
+}
+
+func TestTheTourScalesBreaksAndReplays(t *testing.T) {
+	t.Parallel()
+	out := startNewcomer(t).shell(strings.Join(shellBlocks(t, "docs/tour.md"), "\n"))
+	for _, seen := range []string{"Failed orders: 3.", "Replayed 3 of 3.", `"status":"confirmed"`, "agree"} {
+		mentions(t, out, seen)
+	}
+}
+
 func TestTheReadmeTakesANewcomerToAConfirmedTicket(t *testing.T) {
 	t.Parallel()
-	clone := t.TempDir()
-	succeeds(t, os.Symlink(filepath.Dir(fleettest.Binary(t, "sluice")), filepath.Join(clone, "bin")))
-	dev, env := startDev(t, filepath.Join(clone, ".sluice"), nil)
-	readme, err := os.ReadFile(filepath.Join(fleettest.Root(), "README.md"))
-	succeeds(t, err)
-	shell := func(script string) string {
-		t.Helper()
-		cmd := exec.CommandContext(t.Context(), "bash", "-ec", strings.ReplaceAll(script, "http://127.0.0.1:8080", devSetting(env, "SLUICE_URL")))
-		cmd.Dir = clone
-		out, err := cmd.CombinedOutput()
-		if err != nil {
-			t.Fatalf("%s: %v\n%s", script, err, out)
-		}
-		return string(out)
-	}
-	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(readme), -1)
-	mentions(t, blocks[0][1], "make run")
-	mentions(t, shell(blocks[1][1]), `"status":"confirmed"`)
-	shell(blocks[2][1])
+	n, blocks := startNewcomer(t), shellBlocks(t, "README.md")
+	mentions(t, blocks[0], "make run")
+	mentions(t, n.shell(blocks[1]), `"status":"confirmed"`)
+	n.shell(blocks[2])
 
 	// A stop leaves no store behind, and a start from a shell that holds the env file finds all as it was.
-	succeeds(t, dev.Stop())
+	succeeds(t, n.dev.Stop())
 	for _, store := range []string{"SLUICE_DATABASE_URL", "SLUICE_REDIS_URL"} {
-		address, _ := url.Parse(devSetting(env, store))
+		address, _ := url.Parse(devSetting(n.env, store))
 		if conn, err := net.Dial("tcp", address.Host); err == nil {
 			conn.Close()
 			t.Errorf("the store of %s still answers", store)
 		}
 	}
-	_, again := startDev(t, filepath.Join(clone, ".sluice"), env)
-	equal(t, "the secret", devSetting(again, "SLUICE_SECRET"), devSetting(env, "SLUICE_SECRET"))
-	mentions(t, shell("set -a; . .sluice/env; bin/sluice sale show demo --json"), `"remaining": 999`)
+	_, again := startDev(t, filepath.Join(n.clone, ".sluice"), n.env)
+	equal(t, "the secret", devSetting(again, "SLUICE_SECRET"), devSetting(n.env, "SLUICE_SECRET"))
+	mentions(t, n.shell("set -a; . .sluice/env; bin/sluice sale show demo --json"), `"remaining": 999`)
 }
 
 func TestStoresOnlyServesSeparatePrograms(t *testing.T) {
