@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/sluice/sluice/internal/fleettest"
@@ -20,7 +22,7 @@ func refusesToStart(t *testing.T, f *fleettest.Fleet, advice ...string) {
 	for _, program := range []string{"ingest", "consumer", "notifier"} {
 		cmd := f.Command(program)
 		var out strings.Builder
-		cmd.Stderr = &out
+		cmd.Stderr, cmd.Env = &out, append(cmd.Env, "SLUICE_LISTEN=127.0.0.1:0")
 		succeeds(t, cmd.Start())
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })
@@ -31,7 +33,7 @@ func refusesToStart(t *testing.T, f *fleettest.Fleet, advice ...string) {
 	}
 }
 
-func TestServicesRefuseARedisThatEvicts(t *testing.T) {
+func TestServicesRefuseARedisThatEvictsOrIsPartOfACluster(t *testing.T) {
 	t.Parallel()
 	stores, cluster := storetest.New(t), storetest.Cluster(t)
 	last := cluster.Nodes[len(cluster.Nodes)-1]
@@ -41,6 +43,14 @@ func TestServicesRefuseARedisThatEvicts(t *testing.T) {
 		f.Env = append(f.Env, "SLUICE_REDIS_URL="+url)
 		refusesToStart(t, f, "maxmemory-policy noeviction")
 	}
+
+	succeeds(t, last.Client.ConfigSet(t.Context(), "maxmemory-policy", "noeviction").Err())
+	for _, node := range cluster.Nodes {
+		if _, moved := redis.IsMovedError(node.Client.Exists(t.Context(), stores.Prefix+":check").Err()); moved {
+			f.Env = append(f.Env, "SLUICE_REDIS_URL=redis://:"+node.Client.Options().Password+"@"+node.Addr)
+		}
+	}
+	refusesToStart(t, f, "add ?cluster=true")
 }
 
 func TestServicesRefuseANewerSchema(t *testing.T) {

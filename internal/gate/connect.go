@@ -95,18 +95,20 @@ func tlsDialer(fromURL, trust *tls.Config, timeout time.Duration) dialer {
 func (g *Gate) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
+	var err error
+	if cluster, ok := g.client.(*redis.ClusterClient); ok {
+		err = cluster.ForEachShard(ctx, func(ctx context.Context, node *redis.Client) error { return checkEviction(ctx, node) })
+	} else {
+		err = checkEviction(ctx, g.client)
+	}
 	// A channel is the right most often forgotten, and its lack would show only with the first order.
-	err := g.client.Publish(ctx, g.newsChannel(), "").Err()
+	if err == nil {
+		err = g.client.Publish(ctx, g.newsChannel(), "").Err()
+	}
 	if err == nil {
 		err = g.client.Eval(ctx, "return 0", []string{g.prefix + ":check"}).Err()
 	}
-	if err != nil {
-		return g.explain(err)
-	}
-	if cluster, ok := g.client.(*redis.ClusterClient); ok {
-		return g.explain(cluster.ForEachShard(ctx, func(ctx context.Context, node *redis.Client) error { return checkEviction(ctx, node) }))
-	}
-	return g.explain(checkEviction(ctx, g.client))
+	return g.explain(err)
 }
 
 func checkEviction(ctx context.Context, node redis.Cmdable) error {
@@ -120,8 +122,12 @@ func checkEviction(ctx context.Context, node redis.Cmdable) error {
 // explain names the setting behind an error at the start, and makes the error Permanent if Redis said no.
 func (g *Gate) explain(err error) error {
 	advice := g.files.Advice(err)
+	_, moved := redis.IsMovedError(err)
+	_, cluster := g.client.(*redis.ClusterClient)
 	switch {
 	case advice != "":
+	case moved && !cluster:
+		advice = "it names a node of a Cluster, so add ?cluster=true"
 	case redis.IsAuthError(err):
 		advice = "check its user and password"
 	case redis.IsPermissionError(err):
