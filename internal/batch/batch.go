@@ -2,10 +2,7 @@
 // There is no timer: a lone request leaves at once, and a batch is whoever came while the last one was away.
 package batch
 
-import (
-	"runtime"
-	"sync"
-)
+import "sync"
 
 // Batcher gathers items by key and hands them to one function.
 type Batcher[K comparable, T any] struct {
@@ -77,7 +74,6 @@ func (b *Batcher[K, T]) work(key K, l *lane[T]) {
 
 // next counts off the items just finished and takes the lane's oldest group, or retires the worker.
 func (b *Batcher[K, T]) next(key K, l *lane[T], finished int) *group[T] {
-	runtime.Gosched() // requests that are ready to run may still join the group
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.waiting -= finished
