@@ -13,7 +13,7 @@ import (
 )
 
 // MaxAsks is the most asks that one call takes. Each costs a search of the whole line.
-const MaxAsks = 100
+const MaxAsks = 64
 
 // A place is named by a keyed hash of its shopper, which is also their lot in the draw.
 const placeBytes = 12
@@ -43,12 +43,13 @@ type Ask struct {
 
 // Ask moves the line on by a step and decides the asks, all atomically. more means that there are further steps to take.
 func (g *Gate) Ask(ctx context.Context, l Line, asks []*Ask) (more bool, err error) {
-	args := append(make([]any, 0, 12+7*len(asks)),
+	args := append(make([]any, 0, 12+4*len(asks)),
 		l.Now.UnixMilli(), l.StartsAt.UnixMilli(), l.Running, l.TokenTTL.Std().Milliseconds(), l.TurnUnits(),
 		l.Patience().Milliseconds(), sale.ChallengeLife.Milliseconds(), l.MaxPlaces, l.PerShopper, l.PerDevice, l.PerIP)
 	for _, a := range asks {
 		place := l.SaltKey.Sum("line", a.Shopper)
-		args = append(args, place[:placeBytes], a.Shopper, a.Device, a.Address, a.Token.Ticket, a.shortChallenge(), a.kind())
+		who := a.Shopper + "\t" + a.Device + "\t" + a.Address + "\t" + a.Token.Ticket
+		args = append(args, place[:placeBytes], who, a.shortChallenge(), a.kind())
 	}
 	results, err := g.runOn(ctx, lineScript, g.allKeys(l.Ref()), args...)
 	if err != nil {

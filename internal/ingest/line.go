@@ -38,7 +38,7 @@ func (s *server) waitInLine(v *visit, e gate.Entry) error {
 		return s.sendToken(v, a.Token)
 	}
 	v.w.Header()["Retry-After"] = []string{strconv.Itoa(a.Waiting.RetryAfter)}
-	return web.JSON(v.w, http.StatusAccepted, a.Waiting)
+	return web.Encoded(v.w, http.StatusAccepted, a.Waiting.JSON())
 }
 
 // placeInLine returns the shopper's place, or nil if they have none.

@@ -34,6 +34,9 @@ func (o *Order) Event() []byte { return mustMarshal(&eventMessage{Format, *o}) }
 // JSON is the ticket as shoppers get it.
 func (t *Ticket) JSON() []byte { return mustMarshal(t) }
 
+// JSON is the place as its shopper gets it.
+func (w *Waiting) JSON() []byte { return mustMarshal(w) }
+
 // ParseIntent reads a message of the intents topic.
 func ParseIntent(message []byte) (Intent, error) {
 	var m intentMessage

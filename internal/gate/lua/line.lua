@@ -9,19 +9,21 @@ local TURNS = KEYS[#KEYS - 1]  -- sorted set: shoppers who took their token, by 
 local PACE = KEYS[#KEYS]       -- hash: the line's clock, and how far the line has come
 -- ARGV: the door's time, the opening, 1 if the line's clock runs, a turn's length and units, the patience, a challenge's life,
 --       the most places, the limits per shopper, device and address;
---       then for each request: place, shopper, device, address, a fresh ticket, the challenge, and 'passed', 'failed' or 'look'.
+--       then for each request: place, who (shopper, device, address and a fresh ticket, between tabs), the challenge,
+--       and 'passed', 'failed' or 'look'.
 -- Returns {1 if there is more to do, unclaimed units, then for each request: a refusal's code,
 --       {ticket and expiry}, or {position, shoppers ahead, seconds to wait, seconds until the next ask}}.
+preload(state, { 'ready', 'records', 'unclaimed' })
 if not ready() then return 'not_ready' end
 local time, opening, running = tonumber(ARGV[1]), tonumber(ARGV[2]), ARGV[3] == '1'
 local turn_length, turn_units, patience = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
 local challenge_life, most_places = tonumber(ARGV[7]), tonumber(ARGV[8])
 local limits = { tonumber(ARGV[9]), tonumber(ARGV[10]), tonumber(ARGV[11]) }
-local FIRST, FIELDS = 12, 7
+local FIRST, FIELDS = 12, 4
 
 local PLACE = '>I6I4c4' -- 14 bytes, the most that Redis keeps in an allocation of 16
 local LATE = 2 ^ 47     -- drawn orders lie below this, and those of later arrivals above
-local STEP = 256        -- the most entries that one call takes from a set
+local STEP = 128        -- the most entries that one call takes from a set
 local LONGEST_TICK, LONGEST_RETRY = 2000, 30
 local GRACE = 1000      -- a turn outlasts its token, for an order that is on its way
 local ceil, max, min = math.ceil, math.max, math.min
@@ -54,6 +56,9 @@ local function take_due(key, before)
   return due
 end
 
+-- Most asks only keep a place, and never need this.
+local function who(ask) return match(ask.who, '^([^\t]*)\t([^\t]*)\t([^\t]*)\t(.*)') end
+
 local function retry_at(rank) return min(LONGEST_RETRY, ceil(math.sqrt(rank + 1) / 4)) end
 
 local function keep(ask, retry)
@@ -82,7 +87,7 @@ local function join(ask)
     return 'captcha_failed'
   end
   if challenge and call('ZSCORE', SPENT, challenge) then return 'captcha_failed' end
-  if over_limit(limits, 1, ask.shopper, ask.device, ask.address) then return 'limit_reached' end
+  if over_limit(limits, 1, who(ask)) then return 'limit_reached' end
   if room <= 0 then return 'line_full' end
   room, ask.challenge = room - 1, challenge and ask.challenge or 'none'
   if open then add(pace, 'late', 1) end
@@ -92,7 +97,7 @@ end
 -- arrive puts a shopper in line, or back at their old order if they were passed over. It returns an answer if that is all.
 local function arrive(ask)
   local place = get(places, ask.place)
-  local token = not place and live_token(ask.shopper) -- taking a token gives up the place
+  local token = not place and live_token(who(ask)) -- taking a token gives up the place
   if token then return { token } end
   if place then
     ask.order, ask.lapse, ask.challenge = struct.unpack(PLACE, place)
@@ -131,10 +136,7 @@ local asks, ids, placeless, results = {}, {}, {}, {}
 for i = FIRST, #ARGV, FIELDS do
   local n = #asks + 1
   ids[n] = ARGV[i]
-  asks[n] = {
-    place = ARGV[i], shopper = ARGV[i + 1], device = ARGV[i + 2], address = ARGV[i + 3],
-    ticket = ARGV[i + 4], challenge = ARGV[i + 5], kind = ARGV[i + 6], order = 0, lapse = 0,
-  }
+  asks[n] = { place = ARGV[i], who = ARGV[i + 1], challenge = ARGV[i + 2], kind = ARGV[i + 3], order = 0, lapse = 0 }
 end
 
 take_due(SPENT, time - 60000)
@@ -144,7 +146,7 @@ if #ended > 0 then call('HDEL', TOKENS, unpack(ended)) end
 
 preload(places, ids)
 for n, ask in ipairs(asks) do
-  if not places.values[ids[n]] then placeless[#placeless + 1] = ask.shopper end
+  if not places.values[ids[n]] then placeless[#placeless + 1] = who(ask) end
 end
 preload(tokens, placeless)
 for n, ask in ipairs(asks) do results[n + 2] = arrive(ask) end
@@ -163,19 +165,20 @@ local seconds_each = max(1, (line_time - count(pace, 'opened')) / 1000) / max(1,
 local crowd_retry = retry_at(most_places - room)
 
 local function take_turn(ask)
+  local shopper, device, address, ticket = who(ask)
   call('ZREM', CALLED, ask.place)
   put(places, ask.place, false)
   if ask.challenge ~= 'none' then call('ZADD', SPENT, time + challenge_life, ask.place .. ask.challenge) end
-  if over_limit(limits, 1, ask.shopper, ask.device, ask.address) then return 'limit_reached' end
+  if over_limit(limits, 1, shopper, device, address) then return 'limit_reached' end
   holding = holding + 1
-  call('ZADD', TURNS, line_time + turn_length + GRACE, ask.shopper)
-  put(tokens, ask.shopper, ask.ticket .. string.format('%d', time + turn_length))
-  return { get(tokens, ask.shopper) }
+  call('ZADD', TURNS, line_time + turn_length + GRACE, shopper)
+  put(tokens, shopper, ticket .. string.format('%d', time + turn_length))
+  return { get(tokens, shopper) }
 end
 
 local function answer(ask)
   if not get(places, ask.place) then -- an earlier request of this batch took the turn
-    local token = live_token(ask.shopper)
+    local token = live_token(who(ask))
     return token and { token } or 'limit_reached'
   end
   local rank = open and call('ZRANK', LINE, ask.place)
