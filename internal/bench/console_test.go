@@ -33,17 +33,13 @@ func BenchmarkConsole(b *testing.B) {
 	f.StartAll("admin", "ingest", "consumer", "notifier")
 	storetest.Eventually(b, "every sale is open", func() bool { return len(f.Status().Repair.Rebuilding) == 0 })
 
-	millis := func(path string) float64 {
-		start := time.Now()
-		f.Must(http.MethodGet, path, "", nil)
-		return time.Since(start).Seconds() * 1000
-	}
-	atMost(b, "ms-first-funnel", millis("/v1/sales/huge/funnel"), 1500)
+	get := func(path string) float64 { return millis(func() { f.Must(http.MethodGet, path, "", nil) }) }
+	atMost(b, "ms-first-funnel", get("/v1/sales/huge/funnel"), 1500)
 	for name, path := range map[string]string{
 		"status": "/v1/status", "funnel": "/v1/sales/huge/funnel", "sales": "/v1/sales?sort=activity&limit=100",
 		"failed": "/v1/failed/summary", "orders": "/v1/orders?sale=huge", "shopper": "/v1/shoppers/shopper-0000500",
 	} {
-		atMost(b, "ms-"+name, median([]float64{millis(path), millis(path), millis(path)}), 300)
+		atMost(b, "ms-"+name, median([]float64{get(path), get(path), get(path)}), 300)
 	}
 
 	f.Rules(`{"drain_rate": 0}`)

@@ -18,10 +18,12 @@ const (
 	ample = `{"stock": 10000000, "price": 12900, "currency": "EUR", "token_ttl": "1h"}`
 )
 
-func askingForTokens(d *direct, n int) []request {
+func askingForTokens(d *direct, n int) []request { return d.asNewShoppers(n, "/v1/sales/drop/tokens") }
+
+func (d *direct) asNewShoppers(n int, path string) []request {
 	requests := make([]request, n)
 	for i := range requests {
-		requests[i] = request{http.MethodPost, "/v1/sales/drop/tokens", fleettest.Login(d.shopper()), "{}"}
+		requests[i] = request{http.MethodPost, path, fleettest.Login(d.shopper()), "{}"}
 	}
 	return requests
 }

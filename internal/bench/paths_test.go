@@ -46,7 +46,7 @@ var shoppersPaths = []struct {
 	{"picture", nil, func(at *site) { at.challenges(sale.CaptchaImage, briefRound/4) }},
 	{"audio", nil, (*site).audio},
 	{"device", nil, func(at *site) {
-		at.door("devices", func() []request { return at.asNewShoppers(briefRound, http.MethodPost, "/v1/devices") })
+		at.door("devices", func() []request { return at.d.asNewShoppers(briefRound, "/v1/devices") })
 	}},
 	{"guest", nil, func(at *site) {
 		at.Ingest = at.Start("ingest", "SLUICE_GUESTS=true")
@@ -124,14 +124,6 @@ func (at *site) file(path string) {
 	report(at.b, "of-floor", median(ratios))
 }
 
-func (at *site) asNewShoppers(n int, method, path string) []request {
-	requests := make([]request, n)
-	for i := range requests {
-		requests[i] = request{method, path, fleettest.Login(at.d.shopper()), "{}"}
-	}
-	return requests
-}
-
 func (at *site) orders(shoppers, tokens []string) []request {
 	requests := make([]request, len(tokens))
 	for i := range requests {
@@ -155,7 +147,7 @@ func (at *site) stored(column string) (values []string) {
 
 func (at *site) challenges(kind sale.Captcha, n int) {
 	at.Sale(string(kind), at.terms(kind))
-	at.door("captcha", func() []request { return at.asNewShoppers(n, http.MethodPost, "/v1/sales/"+string(kind)+"/captcha") })
+	at.door("captcha", func() []request { return at.d.asNewShoppers(n, "/v1/sales/"+string(kind)+"/captcha") })
 }
 
 // Audio is so dear that the shedder lets only a few be made at once, so it is timed alone.

@@ -4,8 +4,6 @@ package bench
 
 import (
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"testing"
 	"time"
 
@@ -39,12 +37,9 @@ func BenchmarkAtRest(b *testing.B) {
 
 // cpuSeconds is the CPU time that Redis, and all the services together, have used.
 func (at *site) cpuSeconds() map[string]float64 {
-	used := map[string]float64{}
+	used := map[string]float64{"redis": redisCPU(at.b, at.Fleet)}
 	for _, s := range at.services {
 		used["services"] += s.Metric("process_cpu_seconds_total")
-	}
-	for _, match := range regexp.MustCompile(`used_cpu_(?:sys|user):([\d.]+)`).FindAllStringSubmatch(at.Redis().Info(at.b.Context(), "cpu").Val(), -1) {
-		used["redis"] += must(strconv.ParseFloat(match[1], 64))
 	}
 	return used
 }

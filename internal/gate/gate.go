@@ -49,9 +49,6 @@ func Open(redisURL, prefix string, log *slog.Logger) (*Gate, error) {
 // Close drops the connections.
 func (g *Gate) Close() { _ = g.client.Close() }
 
-// Up reports whether Redis answered lately.
-func (g *Gate) Up() bool { return g.breaker.Closed() }
-
 // Breaker is for monitoring to read.
 func (g *Gate) Breaker() *retry.Breaker { return g.breaker }
 
