@@ -15,21 +15,30 @@ import (
 	"github.com/sluice/sluice/internal/fleettest"
 )
 
-//go:embed testdata/situations.js
-var situationsScript string
+var (
+	//go:embed testdata/situations.js
+	situationsScript string
+	//go:embed testdata/draw-only.js
+	drawOnlyScript string
+)
 
 const shopLogo = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 112 28" width="112" height="28">
 <path d="M2 23L12 5l10 18z" fill="#0f766e"/><text x="29" y="21" font-family="sans-serif" font-size="18" font-weight="bold">Fellside</text></svg>`
+
+func serveFile(contentType, content string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", contentType)
+		_, _ = io.WriteString(w, content)
+	}
+}
 
 // pageSituations draws states that are hard to reach, too. With SCREENSHOTS set, it saves each.
 func pageSituations(t *testing.T, f *fleettest.Fleet) {
 	s := newShop(t, f, "runner", `{"title": "Runner 2 Trail", "price": 12900, "currency": "EUR", "color": "#0f766e", "captcha": "image",
 		"variants": {"40": 64, "41": 0, "42": 120, "43": 80, "44": 3, "45": 18}, "per_shopper": 2, "pay_within": "15m",
 		"checkout_url": "https://shop.example/pay/{order_id}"}`)
-	s.fault("/logo.svg", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "image/svg+xml")
-		_, _ = io.WriteString(w, shopLogo)
-	})
+	s.fault("/main.js", serveFile("text/javascript", drawOnlyScript))
+	s.fault("/logo.svg", serveFile("image/svg+xml", shopLogo))
 	s.change(`{"logo_url": "` + s.URL + `/logo.svg"}`)
 	b := s.visit("ann")
 	b.see("#picture", "")
