@@ -18,6 +18,8 @@ type Outgoing struct {
 	ID       int64
 	Topic    sale.Topic
 	Messages [][]byte
+	// Unreadable says why a leftover has no Messages.
+	Unreadable error
 }
 
 var newline = []byte{'\n'}
@@ -28,6 +30,17 @@ func pack(messages [][]byte) []byte {
 		return []byte{}
 	}
 	return s2.Encode(nil, bytes.Join(messages, newline))
+}
+
+func unpack(topic sale.Topic, stored []byte) ([][]byte, error) {
+	if topic != sale.Events && topic != sale.Intents {
+		return nil, fmt.Errorf("there is no topic %.40q", topic)
+	}
+	messages, err := s2.Decode(nil, stored)
+	if err != nil {
+		return nil, err
+	}
+	return bytes.Split(messages, newline), nil
 }
 
 func owe(ctx context.Context, tx *sqlx.Tx, topic sale.Topic, messages [][]byte) (Outgoing, error) {
@@ -44,8 +57,8 @@ func oweEvents(ctx context.Context, tx *sqlx.Tx, orders []sale.Order) (Outgoing,
 	return owe(ctx, tx, sale.Events, column(orders, func(o sale.Order) []byte { return o.Event() }))
 }
 
-// Leftovers returns the oldest outbox rows that have waited for longer than age, up to a few megabytes of them.
-func (l *Ledger) Leftovers(ctx context.Context, age time.Duration) ([]Outgoing, error) {
+// Leftovers returns the first outbox rows after an id that have waited for longer than age, up to a few megabytes of them.
+func (l *Ledger) Leftovers(ctx context.Context, after int64, age time.Duration) ([]Outgoing, error) {
 	var rows []struct {
 		ID       int64
 		Topic    sale.Topic
@@ -54,17 +67,14 @@ func (l *Ledger) Leftovers(ctx context.Context, age time.Duration) ([]Outgoing, 
 	if err := l.list(ctx, &rows, `
 		SELECT id, topic, messages FROM (
 			SELECT *, sum(length(messages)) OVER (ORDER BY id) - length(messages) AS bytes_before
-			FROM (SELECT * FROM outbox WHERE created_at < now() - make_interval(secs => $1) ORDER BY id LIMIT 500) AS oldest
-		) AS sized WHERE bytes_before < 1e6`, age.Seconds()); err != nil {
+			FROM (SELECT * FROM outbox WHERE id > $1 AND created_at < now() - make_interval(secs => $2) ORDER BY id LIMIT 500) AS oldest
+		) AS sized WHERE bytes_before < 1e6 ORDER BY id`, after, age.Seconds()); err != nil {
 		return nil, err
 	}
 	leftovers := make([]Outgoing, len(rows))
 	for i, row := range rows {
-		messages, err := s2.Decode(nil, row.Messages)
-		if err != nil {
-			return nil, fmt.Errorf("row %d of the outbox: %w", row.ID, err)
-		}
-		leftovers[i] = Outgoing{ID: row.ID, Topic: row.Topic, Messages: bytes.Split(messages, newline)}
+		messages, unreadable := unpack(row.Topic, row.Messages)
+		leftovers[i] = Outgoing{ID: row.ID, Topic: row.Topic, Messages: messages, Unreadable: unreadable}
 	}
 	return leftovers, nil
 }

@@ -3,7 +3,10 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/sluice/sluice/internal/ledger"
@@ -13,6 +16,9 @@ import (
 
 // A row older than this was probably left by a process that died or could not reach Kafka.
 const leftoverAge = time.Second
+
+// ErrUnreadable means that Relay sent all but the rows that it cannot read. Those stay for a program that can.
+var ErrUnreadable = errors.New("a row is damaged or of a newer format")
 
 // Outbox joins the two stores.
 type Outbox struct {
@@ -44,15 +50,22 @@ func (o Outbox) Send(ctx context.Context, rows ...ledger.Outgoing) error {
 	return nil
 }
 
-// Relay sends all leftovers.
+// Relay sends all leftovers. No message depends on the order of others, so it passes over a row that it cannot read.
 func (o Outbox) Relay(ctx context.Context) error {
-	for {
-		rows, err := o.Ledger.Leftovers(ctx, leftoverAge)
+	var unreadable error
+	for after := int64(0); ; {
+		rows, err := o.Ledger.Leftovers(ctx, after, leftoverAge)
 		if err != nil || len(rows) == 0 {
-			return err
+			return cmp.Or(err, unreadable)
 		}
 		if err := o.Send(ctx, rows...); err != nil {
 			return err
 		}
+		for _, row := range rows {
+			if unreadable == nil && row.Unreadable != nil {
+				unreadable = fmt.Errorf("%w: row %d: %w", ErrUnreadable, row.ID, row.Unreadable)
+			}
+		}
+		after = rows[len(rows)-1].ID
 	}
 }
