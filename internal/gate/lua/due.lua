@@ -23,7 +23,8 @@ for _, batch in ipairs(due) do
   preload(orders, tickets)
   for _, ticket in ipairs(tickets) do
     local found = get(orders, ticket)
-    if found and sub(found, 1, 4) == '1\t1\t' then -- still at version 1
+    -- A claim is open at version 1. So is a record that cannot be read: the caller refuses it, and its batch stays.
+    if found and (match(found, '^1\t(%d+)\t') or '1') == '1' then
       open[#open + 1] = ticket
       open[#open + 1] = found
     end
