@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 
@@ -24,7 +25,33 @@ func (s *server) postLimit(w http.ResponseWriter, r *http.Request) error {
 		if i < 0 {
 			return append(limits, limit), nil
 		}
+		if r.Header.Get("If-None-Match") == "*" {
+			return nil, sale.Refusef(sale.Conflict, "limit %q exists already", limit.Name)
+		}
 		return slices.Replace(limits, i, i+1, limit), nil
+	})
+}
+
+// patchLimit lays the fields that were sent over a limit.
+func (s *server) patchLimit(w http.ResponseWriter, r *http.Request) error {
+	body, err := web.Body(w, r, maxBodyBytes)
+	if err != nil {
+		return err
+	}
+	name := chi.URLParam(r, "name")
+	return s.changeLimit(w, r, name, func(limits []sale.Limit, i int) ([]sale.Limit, error) {
+		if i < 0 {
+			return nil, noLimit(name)
+		}
+		type fields sale.Limit // a Limit's own decoder starts from the defaults
+		limit := &limits[i]
+		if err := web.Parse(body, (*fields)(limit)); err != nil {
+			return nil, err
+		}
+		if limit.Burst = cmp.Or(limit.Burst, limit.Rate); limit.Algorithm != sale.TokenBucket {
+			limit.Burst = 0
+		}
+		return limits, limit.Check()
 	})
 }
 
@@ -32,11 +59,13 @@ func (s *server) deleteLimit(w http.ResponseWriter, r *http.Request) error {
 	name := chi.URLParam(r, "name")
 	return s.changeLimit(w, r, name, func(limits []sale.Limit, i int) ([]sale.Limit, error) {
 		if i < 0 {
-			return nil, sale.Refusef(sale.NotFound, "there is no limit %.80q", name)
+			return nil, noLimit(name)
 		}
 		return slices.Delete(limits, i, i+1), nil
 	})
 }
+
+func noLimit(name string) error { return sale.Refusef(sale.NotFound, "there is no limit %.80q", name) }
 
 // changeLimit changes one entry of the rule `limits`, so that two operators do not undo each other's work.
 // It gives change the limits, and the place of the named one or -1.

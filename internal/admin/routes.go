@@ -45,6 +45,7 @@ func (s *server) route() {
 	s.handle(readers, http.MethodGet, "/v1/rules", s.getRules)
 	s.handle(admins, http.MethodPatch, "/v1/rules", s.patchRules)
 	s.handle(admins, http.MethodPost, "/v1/limits", s.postLimit)
+	s.handle(admins, http.MethodPatch, "/v1/limits/{name}", s.patchLimit)
 	s.handle(admins, http.MethodDelete, "/v1/limits/{name}", s.deleteLimit)
 
 	s.handle(readers, http.MethodGet, "/v1/blocks", s.getBlocks)

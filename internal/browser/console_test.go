@@ -30,6 +30,7 @@ func TestConsole(t *testing.T) {
 	}{
 		{"logs in by token", consoleLogsIn},
 		{"changes the rate and the limits", consoleChangesRules},
+		{"keeps a colleague's change to a limit", consoleKeepsAColleaguesLimit},
 		{"creates and edits a sale", consoleCreatesASale},
 		{"replays and discards failed orders", consoleResolvesFailedOrders},
 		{"looks up, cancels and blocks, with markup as text", consoleLooksUp},
@@ -95,6 +96,33 @@ func consoleChangesRules(o operator) {
 	o.see("tr", "admin (Zoë)")
 	o.shots("changes")
 	o.f.Rules(`{"drain_rate": 1000}`)
+}
+
+func consoleKeepsAColleaguesLimit(o operator) {
+	o.expect(404, 409)
+	colleagueAdds := func(flags ...string) { o.f.MustRun(append([]string{"limit", "add", "shared"}, flags...)...) }
+	o.logIn(fleettest.AdminToken)
+	o.visit("rules")
+	o.push("main", "New limit")
+	colleagueAdds("--rate", "700", "--burst", "900", "--wait", "1s")
+	o.fill("[name=name]", "shared")
+	o.fill("[name=rate]", "5000\r")
+	o.see("dialog .alert", "exists already")
+	o.push("dialog", "Go back")
+	o.see("table", "700 per 1s, burst 900")
+
+	o.push("tbody tr:last-child", "Edit")
+	colleagueAdds("--rate", "800", "--burst", "900", "--wait", "1s")
+	eval[string](o.tab, `document.querySelector("[name=burst]").value = document.querySelector("[name=wait]").value = ""`)
+	o.fill("[name=name]", "renamed\r")
+	o.see("tbody tr:last-child", "renamed")
+	o.see("tbody tr:last-child", "800 per 1s, burst 800")
+	o.same("it still waits", strings.Contains(o.f.MustRun("limit", "list"), "wait up to"), false)
+
+	o.push("tbody tr:last-child", "Edit")
+	o.f.MustRun("limit", "remove", "renamed")
+	o.fill("[name=rate]", "5000\r")
+	o.see("dialog .alert", "there is no limit")
 }
 
 func consoleCreatesASale(o operator) {

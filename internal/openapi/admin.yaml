@@ -256,6 +256,8 @@ paths:
       operationId: setLimit
       summary: Add a request limit, in place of any of its name
       security: [admin: []]
+      parameters:
+        - {name: If-None-Match, in: header, schema: {type: string, enum: ["*"]}, description: "Answer `409 conflict` instead of replacing a limit."}
       requestBody:
         content: {application/json: {schema: {$ref: "#/components/schemas/Limit"}}}
       responses:
@@ -265,6 +267,18 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
   /v1/limits/{name}:
     parameters: [{$ref: "#/components/parameters/name"}]
+    patch:
+      operationId: patchLimit
+      summary: Change a request limit
+      description: Fields that are left out stay. A `burst` of 0 is the rate, and a window has none.
+      security: [admin: []]
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/LimitFields"}}}
+      responses:
+        "200":
+          description: All the limits.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Limits"}}}
+        default: {$ref: "#/components/responses/Refusal"}
     delete:
       operationId: removeLimit
       summary: Remove a request limit
@@ -701,8 +715,10 @@ components:
         max_queue: {type: integer}
         database_pool: {type: integer}
     Limit:
-      type: object
+      allOf: [{$ref: "#/components/schemas/LimitFields"}]
       required: [name, route, rate]
+    LimitFields:
+      type: object
       properties:
         name: {type: string}
         route: {type: string, enum: [all, sale, guests, devices, captcha, tokens, orders, tickets, me]}

@@ -176,6 +176,8 @@ func orderAndBeRefused(ann, admin *side) string {
 	admin.want(200, "POST /v1/limits", `{"name": "tight", "route": "all", "rate": 1, "per": "1h"}`)
 	ann.want(429, "GET /v1/sales/drop/me", "")
 	ann.want(503, orders, hers)
+	admin.want(200, "PATCH /v1/limits/tight", `{"algorithm": "fixed_window"}`)
+	admin.want(400, "PATCH /v1/limits/tight", `{"rate": 0}`)
 	admin.want(200, "DELETE /v1/limits/tight", "")
 	return "/v1/orders/" + ticket["order_id"]
 }

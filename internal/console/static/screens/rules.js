@@ -1,5 +1,5 @@
 // The live rules and the request limits.
-import { get, patch } from "../api.js";
+import { get, patch, request } from "../api.js";
 import { ask } from "../dialog.js";
 import { count, plain, words } from "../format.js";
 import { Live } from "../live.js";
@@ -53,20 +53,27 @@ const editGroup = (title, rules) => ask({
   run: ({ changed }) => patch("rules", changed).then(() => "Saved. Every process has it within a second."),
 });
 
-// replaceLimit reads the list again first, so that it keeps a colleague's change to another limit.
-async function replaceLimit(name, ...replacement) {
-  const { limits } = await get("rules");
-  const at = limits.findIndex((limit) => limit.name === name);
-  await patch("rules", { limits: at < 0 ? [...limits, ...replacement] : limits.toSpliced(at, 1, ...replacement) });
-}
+const limitPath = (limit) => `limits/${encodeURIComponent(limit.name)}`;
+
+const addLimit = (values) => request("POST", "limits", {
+  body: { ...values, wait: values.wait || undefined, burst: values.algorithm === "token_bucket" ? values.burst : undefined },
+  headers: { "If-None-Match": "*" },
+});
+
+// A field that is left out stays, so one that was emptied goes as its zero.
+const changeLimit = (limit, changed) => patch(limitPath(limit), {
+  ...changed,
+  ...("wait" in changed && { wait: changed.wait || "0s" }),
+  ...("burst" in changed && { burst: changed.burst ?? 0 }),
+});
 
 const editLimit = (limit) => ask({
   title: limit ? `Edit the limit ${limit.name}` : "New limit",
   fields: limitFields,
   values: limit ?? { per: "1s", key: "address" },
   verb: "Save limit",
-  async run({ values }) {
-    await replaceLimit(limit?.name, { ...values, wait: values.wait || undefined, burst: values.algorithm === "token_bucket" ? values.burst : undefined });
+  async run({ values, changed }) {
+    await (limit ? changeLimit(limit, changed) : addLimit(values));
     return `Saved the limit ${values.name}.`;
   },
 });
@@ -78,7 +85,7 @@ const removeLimit = (limit) => ask({
   body: html`<p>Requests on the route “${limit.route}” will no longer be held to ${allowance(limit)}.</p>`,
   verb: "Remove limit",
   danger: true,
-  run: () => replaceLimit(limit.name).then(() => `Removed the limit ${limit.name}.`),
+  run: () => request("DELETE", limitPath(limit)).then(() => `Removed the limit ${limit.name}.`),
 });
 
 const limitColumns = [
