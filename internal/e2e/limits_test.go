@@ -167,6 +167,8 @@ func TestCapsRefuseWhatPassesThem(t *testing.T) {
 	awaitIngests(f, f.Ingest)
 	storetest.Eventually(t, "the queue overflows", func() bool { return busy() > 0 })
 
+	const closed = "sluice_connections_refused_total"
+	equal(t, "counted below the cap", f.Ingest.Metric(closed), 0)
 	f.Rules(`{"max_queue": 1000, "max_connections": 1}`)
 	storetest.Eventually(t, "a new connection is closed", func() bool {
 		res, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}}).Get(f.Ingest.URL + "/v1/sales/drop")
@@ -175,6 +177,7 @@ func TestCapsRefuseWhatPassesThem(t *testing.T) {
 		}
 		return err != nil
 	})
+	equal(t, "counted at the cap", f.Ingest.Metric(closed) > 0, true)
 	f.Rules(`{"max_connections": 1000}`)
 	awaitIngests(f, f.Ingest)
 	equal(t, "busy with the caps lifted", busy(), 0)

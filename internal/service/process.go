@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/sluice/sluice/internal/catalog"
 	"github.com/sluice/sluice/internal/gate"
@@ -129,7 +130,12 @@ func (p *Process) Every(what string, interval time.Duration, step func(context.C
 
 // ServeShoppers answers on address, within the rule max_connections, and returns the address that it got.
 func (p *Process) ServeShoppers(address string, handler http.Handler) (string, error) {
-	return p.serve(address, handler, func() int { return p.Catalog.Rules().MaxConnections })
+	refused := promauto.With(p.Metrics).NewCounter(prometheus.CounterOpts{
+		Name: "sluice_connections_refused_total", Help: "Connections that were closed at once, at the rule max_connections.",
+	})
+	return p.serve(address, handler, func(l net.Listener) net.Listener {
+		return web.Cap(l, func() int { return p.Catalog.Rules().MaxConnections }, refused.Inc)
+	})
 }
 
 // ServeOperators is ServeShoppers without the cap, which must never lock out whoever could raise it.
@@ -137,8 +143,8 @@ func (p *Process) ServeOperators(address string, handler http.Handler) (string, 
 	return p.serve(address, handler, nil)
 }
 
-func (p *Process) serve(address string, handler http.Handler, maxConnections func() int) (string, error) {
-	server, address, err := p.listen("SLUICE_LISTEN", address, handler, maxConnections)
+func (p *Process) serve(address string, handler http.Handler, wrap func(net.Listener) net.Listener) (string, error) {
+	server, address, err := p.listen("SLUICE_LISTEN", address, handler, wrap)
 	if err == nil {
 		p.servers = append(p.servers, server)
 		p.Log.Info("listening", "address", address)
@@ -146,13 +152,13 @@ func (p *Process) serve(address string, handler http.Handler, maxConnections fun
 	return address, err
 }
 
-func (p *Process) listen(setting, address string, handler http.Handler, maxConnections func() int) (*http.Server, string, error) {
+func (p *Process) listen(setting, address string, handler http.Handler, wrap func(net.Listener) net.Listener) (*http.Server, string, error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, "", fmt.Errorf("%s must be a free host:port: %w", setting, err)
 	}
-	if maxConnections != nil {
-		listener = web.Cap(listener, maxConnections)
+	if wrap != nil {
+		listener = wrap(listener)
 	}
 	server := web.NewServer(handler, p.Log)
 	go func() {

@@ -21,13 +21,16 @@ func NewServer(handler http.Handler, log *slog.Logger) *http.Server {
 	}
 }
 
-// Cap closes at once each connection past the most. One counts until it is closed, also after Detach.
-func Cap(l net.Listener, most func() int) net.Listener { return &capped{Listener: l, most: most} }
+// Cap closes at once each connection past the most, and tells refused. One counts until it is closed, also after Detach.
+func Cap(l net.Listener, most func() int, refused func()) net.Listener {
+	return &capped{Listener: l, most: most, refused: refused}
+}
 
 type capped struct {
 	net.Listener
-	most func() int
-	open atomic.Int64
+	most    func() int
+	refused func()
+	open    atomic.Int64
 }
 
 func (l *capped) Accept() (net.Conn, error) {
@@ -40,6 +43,7 @@ func (l *capped) Accept() (net.Conn, error) {
 			l.open.Add(1)
 			return &counted{TCPConn: conn.(*net.TCPConn), by: l}, nil //nolint:errcheck // services listen on TCP
 		}
+		l.refused()
 		_ = conn.Close()
 	}
 }
