@@ -12,6 +12,7 @@ import (
 	"github.com/willabides/kongplete"
 
 	"github.com/sluice/sluice/internal/api"
+	"github.com/sluice/sluice/internal/service"
 )
 
 // Each script has the shell run sluice with the line so far in COMP_LINE.
@@ -53,7 +54,10 @@ func predictSales(args complete.Args) (ids []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	var client api.Client
-	_, _ = kong.Must(&client, kong.DefaultEnvars("SLUICE")).Parse(nil) // the line itself is only half typed
+	// The line itself is only half typed, so the settings come from the environment alone.
+	if _, err := kong.Must(&client, service.Environment...).Parse(nil); err != nil {
+		return nil
+	}
 	var list api.Sales
 	_ = client.Do(ctx, http.MethodGet, "/v1/sales?search="+url.QueryEscape(args.Last), nil, &list)
 	for _, s := range list.Sales {

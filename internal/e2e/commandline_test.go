@@ -72,6 +72,17 @@ func TestTheCommandLineServesAnOperator(t *testing.T) {
 		equal(t, "the exit's error", watch.Wait(), nil)
 	})
 
+	t.Run("completion takes the token from its file", func(t *testing.T) {
+		file := filepath.Join(t.TempDir(), "token")
+		succeeds(t, os.WriteFile(file, []byte(fleettest.AdminToken+"\n"), 0o600))
+		storetest.Eventually(t, "the sale is offered", func() bool {
+			cmd := f.Command("sluice")
+			cmd.Env = append(cmd.Env, "COMP_LINE=sluice sale pause run", "SLUICE_ADMIN_TOKEN=", "SLUICE_ADMIN_TOKEN_FILE="+file)
+			out, err := cmd.Output()
+			return err == nil && string(out) == "runner-2\n"
+		})
+	})
+
 	t.Run("completion offers commands, flags, sales and rules", func(t *testing.T) {
 		for line, want := range map[string]string{
 			"sluice re":                   "rehearse repair",

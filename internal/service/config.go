@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -57,13 +58,15 @@ func Version() string {
 	return version
 }
 
+// Environment gives each setting its variables, SLUICE_X and SLUICE_X_FILE.
+var Environment = []kong.Option{kong.DefaultEnvars("SLUICE"), kong.Resolvers(kong.ResolverFunc(fromFile))}
+
 // Main reads flags and SLUICE_ variables into command, and runs it with a context that SIGTERM or SIGINT ends.
 func Main(name, description string, command any, options ...kong.Option) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
-	parsed := kong.Parse(command, append(options,
+	parsed := kong.Parse(command, append(slices.Concat(options, Environment),
 		kong.Name(name), kong.Description(description),
-		kong.DefaultEnvars("SLUICE"), kong.Resolvers(kong.ResolverFunc(fromFile)),
 		kong.Vars{"version": fmt.Sprintf("%s %s", name, Version())},
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)...)
