@@ -75,13 +75,7 @@ func (s *server) amend(w http.ResponseWriter, r *http.Request, action string, st
 	a := &ledger.Amendment{ID: id, Step: step}
 	// The shop's calls are its daily business, and the order records them. An operator's are logged.
 	if callerOf(r).role == admins {
-		a.Step = func(o *sale.Order, clock *sale.PayClock) error {
-			// A rehearsal's thousands of payments would bury every real change.
-			if l, err := s.Catalog.SaleOf(o.SaleUID); err != nil || !l.Test {
-				a.Who = who(r)
-			}
-			return step(o, clock)
-		}
+		a.Who = who(r)
 	}
 	if !s.amendments.Do(action, a, maxWaitingCalls) {
 		return sale.Refuse(sale.Busy)

@@ -199,3 +199,19 @@ func TestShowingAndErasingAShopper(t *testing.T) {
 	f.Audit("failing")
 	equal(t, "traces in the end", fmt.Sprint(tracesOf(t, f, person)), "[]")
 }
+
+func TestTheDatabaseSaysWhoseOrdersAreLeftOutOfTheLog(t *testing.T) {
+	t.Parallel()
+	f := fleettest.Start(t)
+	f.Sale("real", `{"stock": 1}`)
+	f.Sale("trial", `{"stock": 1}`)
+	tickets := append(f.Fill("real", 1), f.Fill("trial", 1)...)
+	awaitTickets(f, sale.Confirmed, tickets)
+	// Without a new revision, admin's catalog stays behind, as it is for a moment after any change.
+	f.DB().MustExec(`UPDATE sales SET terms = terms || '{"test": true}' WHERE id = 'trial'`)
+	for i, want := range []int{1, 0} {
+		id := tickets[i].OrderID.String()
+		f.MustRun("orders", "cancel", id)
+		equal(t, "entries", f.Count(`SELECT count(*) FROM changes WHERE subject = $1`, id), want)
+	}
+}

@@ -21,7 +21,7 @@ const orderColumns = intentColumns + `, status, change, changed_at, pay_by, paym
 type Amendment struct {
 	ID   uuid.UUID
 	Step sale.Step
-	// Who, if set, puts the change in the log of changes.
+	// Who, if set, puts the change in the log of changes, unless the order is of a test sale.
 	Who string
 
 	Order   sale.Order
@@ -73,7 +73,7 @@ func takeSteps(ctx context.Context, tx *sqlx.Tx, amendments []*Amendment, waitin
 		orders[o.OrderID] = inUTC(o)
 	}
 	var events []sale.Order
-	var log []Change
+	var log []orderChange
 	for _, a := range amendments {
 		o, found := orders[a.ID]
 		if !found {
@@ -86,7 +86,7 @@ func takeSteps(ctx context.Context, tx *sqlx.Tx, amendments []*Amendment, waitin
 			orders[a.ID], events = a.Order, append(events, a.Order)
 		}
 		if a.Changed && a.Who != "" {
-			log = append(log, Change{Who: a.Who, Action: "order." + a.Order.Change, Subject: a.ID.String(), Before: standing(&o), After: standing(&a.Order)})
+			log = append(log, changeOf(a.Who, &o, &a.Order))
 		}
 	}
 	var changed []sale.Order
@@ -98,22 +98,10 @@ func takeSteps(ctx context.Context, tx *sqlx.Tx, amendments []*Amendment, waitin
 	if err := updateOrders(ctx, tx, changed, clock.Now); err != nil {
 		return Outgoing{}, err
 	}
-	if len(log) > 0 {
-		if _, err := tx.ExecContext(ctx, `
-			INSERT INTO changes (who, action, subject, before, after)
-			SELECT who, action, subject, before, after FROM jsonb_populate_recordset(NULL::changes, $1)`, asJSON(log)); err != nil {
-			return Outgoing{}, err
-		}
+	if err := logOrderChanges(ctx, tx, log); err != nil {
+		return Outgoing{}, err
 	}
 	return oweEvents(ctx, tx, events)
-}
-
-// standing is an order as the log of changes shows it, with nothing personal.
-func standing(o *sale.Order) json.RawMessage {
-	return json.RawMessage(asJSON(struct {
-		Status sale.Status `json:"status"`
-		PayBy  *time.Time  `json:"pay_by,omitempty"`
-	}{o.Status, o.Public().PayBy}))
 }
 
 // readPayClock reads the time, and the pauses that any of the orders may have lost time to.
