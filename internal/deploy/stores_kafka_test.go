@@ -45,7 +45,7 @@ func TestManagedKafka(t *testing.T) {
 		t.Run(mechanism, func(t *testing.T) {
 			f := ownTopics(t, login(mechanism))
 			stopsWith(f, "check SLUICE_KAFKA_USER and SLUICE_KAFKA_PASSWORD", "SLUICE_KAFKA_PASSWORD="+storePassword+"-not")
-			stops(t, f.Command("sluice", "migrate"), "check SLUICE_KAFKA_USER", "SLUICE_KAFKA_USER=nobody")
+			fleettest.Stops(t, f.Command("sluice", "migrate"), "check SLUICE_KAFKA_USER", "SLUICE_KAFKA_USER=nobody")
 			secretsToFiles(t, f)
 			sellsThrough(f)
 		})
@@ -83,7 +83,7 @@ func TestManagedKafka(t *testing.T) {
 		f, names := fleetOf(t, login("SCRAM-SHA-512"))
 		migrateSays := func(advice string, args ...string) {
 			t.Helper()
-			stops(t, f.Command("sluice", append([]string{"migrate"}, args...)...), advice)
+			fleettest.Stops(t, f.Command("sluice", append([]string{"migrate"}, args...)...), advice)
 		}
 		migrateSays("kafka-topics.sh --create --topic " + names + "intents --partitions 12 --replication-factor 1 --config min.insync.replicas=1")
 		migrateSays("kafka-topics.sh --create --topic " + names + "events")

@@ -22,7 +22,7 @@ func TestManagedPostgres(t *testing.T) {
 	with := func(pairs ...string) string { return "SLUICE_DATABASE_URL=" + urlWith(stores.DatabaseURL, pairs...) }
 
 	stopsWith(f, "password authentication failed", with("password", storePassword))
-	stops(t, f.Command("sluice", "migrate"), "password authentication failed", with("password", storePassword))
+	fleettest.Stops(t, f.Command("sluice", "migrate"), "password authentication failed", with("password", storePassword))
 	stopsWith(f, "not trusted; give its CA as sslrootcert", with("sslrootcert", ""))
 	stopsWith(f, "not trusted; give its CA as sslrootcert", with("sslrootcert", theirs.CA))
 	stopsWith(f, "sslrootcert: cannot read the file: no such file", with("sslrootcert", ours.CA+".gone", "sslmode", "require"))

@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/sluice/sluice/internal/fleettest"
 	"github.com/sluice/sluice/internal/sale"
@@ -71,21 +69,7 @@ func commandsSay(f *fleettest.Fleet, steps [][2]string) {
 // stopsWith expects a consumer with these settings to stop by itself, saying why and keeping its secrets.
 func stopsWith(f *fleettest.Fleet, cause string, env ...string) {
 	f.T.Helper()
-	stops(f.T, f.Command("consumer"), cause, env...)
-}
-
-func stops(t testing.TB, cmd *exec.Cmd, cause string, env ...string) {
-	t.Helper()
-	var out strings.Builder
-	cmd.Env, cmd.Stderr = append(cmd.Env, env...), &out
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	impatience := time.AfterFunc(30*time.Second, func() { _ = cmd.Process.Kill() })
-	err := cmd.Wait()
-	if !impatience.Stop() || err == nil || !strings.Contains(out.String(), cause) || strings.Contains(out.String(), "a-test-secret") {
-		t.Errorf("want a stop with %q and no secret, got %v:\n%s", cause, err, &out)
-	}
+	fleettest.Stops(f.T, f.Command("consumer"), cause, env...)
 }
 
 // urlWith sets pairs of a name and a value in a URL's query, where "" removes one. The name "password" is the login's.

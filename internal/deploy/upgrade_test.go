@@ -80,7 +80,7 @@ func (m mixed) awaitSold() {
 func (m mixed) replayAfterUpgrade() {
 	m.T.Helper()
 	replay := []string{"failed", "replay", "--error", "newer format"}
-	stops(m.T, m.Command("sluice", replay...), "1 stay failed")
+	fleettest.Stops(m.T, m.Command("sluice", replay...), "1 stay failed")
 	m.MustRun(append(replay, "--admin-url", m.startNext("admin").URL)...)
 	m.awaitFailed(0)
 }

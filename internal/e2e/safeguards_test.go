@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"strings"
 	"testing"
 	"time"
@@ -16,20 +15,11 @@ import (
 	"github.com/sluice/sluice/internal/storetest"
 )
 
-// refusesToStart expects each service to stop by itself with this advice.
-func refusesToStart(t *testing.T, f *fleettest.Fleet, advice ...string) {
+// refusesToStart expects each service to stop by itself, with this cause and advice.
+func refusesToStart(t *testing.T, f *fleettest.Fleet, cause string, advice ...string) {
 	t.Helper()
 	for _, program := range []string{"ingest", "consumer", "notifier"} {
-		cmd := f.Command(program)
-		var out strings.Builder
-		cmd.Stderr, cmd.Env = &out, append(cmd.Env, "SLUICE_LISTEN=127.0.0.1:0")
-		succeeds(t, cmd.Start())
-		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-		context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })
-		_ = cmd.Wait()
-		cancel()
-		equal(t, program+"'s exit code", cmd.ProcessState.ExitCode(), 1)
-		mentions(t, out.String(), advice...)
+		mentions(t, fleettest.Stops(t, f.Command(program), cause, "SLUICE_LISTEN=127.0.0.1:0"), advice...)
 	}
 }
 
