@@ -139,7 +139,7 @@ func found(l *Listing, sure bool, missing string) (*Listing, error) {
 
 // lookAgain lets a sale be used the moment it is made. However many ask, Postgres sees one query each missPause.
 func (c *Catalog) lookAgain() (sure bool) {
-	if !c.ledger.Up() {
+	if !c.ledger.Breaker().Closed() {
 		return false
 	}
 	looked := c.misses.DoChan("", func() (any, error) {

@@ -69,9 +69,6 @@ func (l *Ledger) SetPool(size int) {
 // Close drops the connections.
 func (l *Ledger) Close() { _ = l.db.Close() }
 
-// Up reports whether Postgres answered lately.
-func (l *Ledger) Up() bool { return l.breaker.Closed() }
-
 func (l *Ledger) get(ctx context.Context, into any, query string, args ...any) error {
 	return l.breaker.Do(ctx, func(ctx context.Context) error { return l.db.GetContext(ctx, into, query, args...) })
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/sluice/sluice/internal/retry"
 )
 
-// Breaker is for monitoring to read.
+// Breaker tells whether Postgres answered lately.
 func (l *Ledger) Breaker() *retry.Breaker { return l.breaker }
 
 // Ages are the times that monitoring reads from Postgres. Each is 0 if there is no such thing.
