@@ -4,6 +4,7 @@ package browser
 
 import (
 	"context"
+	_ "embed"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -155,16 +156,28 @@ func (b *tab) text(selector string) string {
 	return strings.TrimSpace(eval[string](b, "document.querySelector("+quote(selector)+").innerText"))
 }
 
+//go:embed testdata/aim.js
+var aimScript string
+
 // click waits until the first match is visible and enabled, and clicks it with the mouse.
 func (b *tab) click(selector string) {
 	b.t.Helper()
-	b.await("(e => e?.checkVisibility() && !e.matches(':disabled, [aria-disabled=true]'))(document.querySelector(" + quote(selector) + "))")
-	at := eval[[2]float64](b, `(e => {
-		e.scrollIntoView({block: "center", behavior: "instant"})
-		const box = e.getBoundingClientRect()
-		return [box.x + box.width / 2, box.y + box.height / 2]
-	})(document.querySelector(`+quote(selector)+"))")
-	run(b, chromedp.MouseClickXY(at[0], at[1]))
+	b.clickOn("document.querySelector(" + quote(selector) + ")")
+}
+
+// clickOn is click for the element that a JavaScript expression gives. The page gets exactly one click.
+func (b *tab) clickOn(element string) {
+	b.t.Helper()
+	storetest.Eventually(b.t, "a click lands on "+element, func() bool {
+		at, _ := try(b, chromedp.Evaluate[[]float64](aimScript+"("+element+")"))
+		if at == nil {
+			return false
+		}
+		run(b, chromedp.MouseClickXY(at[0], at[1]))
+		// This fails if the click has led to another page.
+		missed, _ := try(b, chromedp.Evaluate[bool]("aim.lower(), aim.missed()"))
+		return !missed
+	})
 }
 
 // fill types over what a field holds. A "\r" in the text is the Enter key.

@@ -32,6 +32,7 @@ func (s suite) Run() int {
 var chromium = sync.OnceValues(func() (context.Context, error) {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.DisableGPU,
+		chromedp.WSURLReadTimeout(stepTimeout), // it starts from a cold disk, beside several fleets
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-proxy-server", true),

@@ -35,11 +35,7 @@ func (o operator) push(within, label string) {
 	if within != "dialog" {
 		o.await(`!document.querySelector("dialog")`)
 	}
-	o.await(fmt.Sprintf(`(() => {
-		document.querySelector("[data-pushed]")?.removeAttribute("data-pushed")
-		return [...document.querySelectorAll(%s)].find(b => b.innerText.trim() === %s)?.toggleAttribute("data-pushed")
-	})()`, quote(within+" button"), quote(label)))
-	o.click("[data-pushed]")
+	o.clickOn(fmt.Sprintf(`[...document.querySelectorAll(%s)].find(b => b.innerText.trim() === %s)`, quote(within+" button"), quote(label)))
 }
 
 func (o operator) sale(id string) (s api.Sale) {
