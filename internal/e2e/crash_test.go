@@ -98,6 +98,7 @@ func TestLostRepliesAndRedeliveriesChangeNoOutcome(t *testing.T) {
 		publishPastTheDoor(t, f, excess.Message())
 		awaitNoBacklog(f)
 		equal(t, "status", f.Poll(excess.Ticket).Status, sale.Rejected)
+		awaitRemaining(f, "rejected", 1)
 		f.Await(f.Shopper("rejected", "cat").MustBuy().Ticket, sale.Confirmed)
 		equal(t, "sold", f.Audit("rejected").Sold, 2)
 	})

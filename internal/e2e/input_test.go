@@ -55,7 +55,8 @@ func TestBadInputFromShoppers(t *testing.T) {
 		{"/v1/sales/%00%ff/orders", order(""), 404, sale.NotFound, ""},
 		{"/v1/guests", ``, 404, sale.NotFound, ""},
 	} {
-		r := ann.Do(http.MethodPost, c.path, c.body)
+		// A sale is "not found" only if Postgres says so in time.
+		r := fleettest.Insist(func() fleettest.Reply { return ann.Do(http.MethodPost, c.path, c.body) })
 		if r.HTTP != c.status || r.Code != c.code || !strings.Contains(r.Detail, c.names) || r.Header.Get("Content-Type") != "application/problem+json" {
 			t.Errorf("%s %.120s: got %s, want %d %s naming %q", c.path, c.body, r, c.status, c.code, c.names)
 		}

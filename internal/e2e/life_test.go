@@ -45,7 +45,10 @@ func storedOrder(f *fleettest.Fleet, id uuid.UUID) (o sale.Order) {
 func confirmedOrder(f *fleettest.Fleet, saleID, shopper string) sale.Order {
 	f.T.Helper()
 	ticket := f.Shopper(saleID, shopper).MustBuy()
-	storetest.Eventually(f.T, "the order is written", func() bool { return f.Poll(ticket.Ticket).Status != sale.Queued })
+	storetest.Eventually(f.T, "the order is written", func() bool {
+		r := f.Poll(ticket.Ticket)
+		return r.HTTP == http.StatusOK && r.Status != sale.Queued
+	})
 	return storedOrder(f, ticket.OrderID)
 }
 
@@ -53,6 +56,10 @@ func TestAnOrdersLife(t *testing.T) {
 	t.Parallel()
 	f := fleettest.Start(t)
 	first, second := api.Payment{PaymentRef: "pi_1"}, api.Payment{PaymentRef: "pi_2"}
+	buyOnceBack := func(t *testing.T, id string) string {
+		t.Helper()
+		return awaitCode(t, "", func() fleettest.Reply { return f.Shopper(id, "ann").Buy(1, "") }).Ticket.Ticket
+	}
 
 	t.Run("paying is safe to repeat", func(t *testing.T) {
 		f.Sale("pay", `{"stock": 1, "pay_within": "1h"}`)
@@ -76,8 +83,7 @@ func TestAnOrdersLife(t *testing.T) {
 			equal(t, "version", shopDoes(t, f, o.OrderID, "cancel", nil).Version, 4)
 		}
 		shopIsRefused(t, f, o.OrderID, "pay", first, sale.OrderCancelled)
-		awaitCode(t, "", f.Shopper("cancel", "ann").AskToken)
-		equal(t, "her second order", confirmedOrder(f, "cancel", "ann").Status, sale.Confirmed)
+		f.Await(buyOnceBack(t, "cancel"), sale.Confirmed)
 		equal(t, "sold", f.Audit("cancel").Sold, 1)
 	})
 
@@ -89,8 +95,7 @@ func TestAnOrdersLife(t *testing.T) {
 		shopIsRefused(t, f, o.OrderID, "pay", first, sale.OrderExpired)
 		shopIsRefused(t, f, o.OrderID, "extend", api.Extension{PayBy: time.Now().Add(time.Hour)}, sale.OrderExpired)
 		shopIsRefused(t, f, o.OrderID, "cancel", nil, sale.OrderExpired)
-		awaitCode(t, "", f.Shopper("expire", "ann").AskToken)
-		f.Await(f.Shopper("expire", "ann").MustBuy().Ticket, sale.Expired)
+		f.Await(buyOnceBack(t, "expire"), sale.Expired)
 	})
 
 	t.Run("extending never shortens", func(t *testing.T) {
@@ -102,7 +107,8 @@ func TestAnOrdersLife(t *testing.T) {
 			equal(t, "the order", fmt.Sprint(extended.Change, extended.Version, extended.PayBy), fmt.Sprint("extended", 3, &later))
 		}
 		storetest.Eventually(t, "the ticket has the new deadline", func() bool {
-			return f.Poll(o.Ticket).PayBy.Equal(later.Truncate(time.Millisecond))
+			payBy := f.Poll(o.Ticket).PayBy
+			return payBy != nil && payBy.Equal(later.Truncate(time.Millisecond))
 		})
 		shopIsRefused(t, f, o.OrderID, "extend", nil, sale.InvalidRequest)
 		shopIsRefused(t, f, o.OrderID, "extend", api.Extension{PayBy: later.AddDate(2, 0, 0)}, sale.InvalidRequest)

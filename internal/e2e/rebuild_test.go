@@ -45,6 +45,7 @@ func TestKafkaAndPostgresRebuildAnEmptiedRedis(t *testing.T) {
 	}
 	equal(t, "a token from before", bob.Order(unspent, 1, "").HTTP, http.StatusAccepted)
 	f.MustRun("failed", "discard", "--all")
+	awaitTickets(f, sale.Rejected, failed)
 	sellsExactly(t, f, "drop", 6)
 }
 
@@ -118,6 +119,7 @@ func TestAnArchivedSaleLeavesRedisButKeepsItsTickets(t *testing.T) {
 	}
 
 	storetest.Eventually(t, "the sale has left Redis", func() bool { return !inRedis("done") })
+	f.AwaitRules()
 	equal(t, "the ticket", f.Poll(ticket.Ticket).Ticket, ticket)
 	equal(t, "a repeat", ann.Order(spent, 1, "").Ticket, ticket)
 	mentions(t, string(ann.Do(http.MethodGet, "/me", "").Body), ticket.Ticket)

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"sync"
 	"testing"
 	"time"
 
@@ -52,9 +53,18 @@ func TestChangingARunningSale(t *testing.T) {
 
 	t.Run("lowering races the crowd and rejects nobody", func(t *testing.T) {
 		f.Sale("race", `{"stock": 200}`)
+		// One at a time, since a change that was overtaken would raise the stock, perhaps after the crowd has left.
+		var operator sync.Mutex
+		stock := 210
+		lower := func() {
+			operator.Lock()
+			defer operator.Unlock()
+			stock -= 20
+			_ = f.Try(http.MethodPatch, api.SalePath("race"), fmt.Sprintf(`{"stock": %d}`, stock), nil) // refused once too many are claimed
+		}
 		replies := fleettest.Crowd(240, 16, func(i int) fleettest.Reply {
 			if i%20 == 10 {
-				_ = f.Try(http.MethodPatch, api.SalePath("race"), fmt.Sprintf(`{"stock": %d}`, 200-i), nil) // refused once too many are claimed
+				lower()
 			}
 			return f.Shopper("race", fmt.Sprint("shopper-", i)).Buy(1, "")
 		})

@@ -88,7 +88,7 @@ func TestEachEndpointGetsOnlyItsOwnEvents(t *testing.T) {
 
 func TestAFailingEndpointDelaysNoOtherAndLosesNothing(t *testing.T) {
 	t.Parallel()
-	const events = 40
+	const events, name = 40, "ann@shop.example" // no random ticket can spell it
 	f := fleettest.Start(t)
 	f.Sale("drop", `{"stock": 100}`)
 	var mended, throttled atomic.Bool
@@ -100,7 +100,7 @@ func TestAFailingEndpointDelaysNoOtherAndLosesNothing(t *testing.T) {
 			return http.StatusOK
 		}
 	}
-	isAnn := func(post *fleettest.Post) bool { return post.Data.Shopper == "ann" }
+	isAnn := func(post *fleettest.Post) bool { return post.Data.Shopper == name }
 	healthy := f.Endpoint(`"rate": 0`, nil)
 	dead := f.Endpoint(`"rate": 20`, failing(http.StatusBadGateway, func(*fleettest.Post) bool { return true }))
 	picky := f.Endpoint(`"attempts": 2`, failing(http.StatusInternalServerError, isAnn))
@@ -112,7 +112,7 @@ func TestAFailingEndpointDelaysNoOtherAndLosesNothing(t *testing.T) {
 		return http.StatusTooManyRequests
 	})
 
-	ann := f.Shopper("drop", "ann").MustBuy()
+	ann := f.Shopper("drop", name).MustBuy()
 	storetest.Eventually(t, "the pause is saved", func() bool {
 		return f.Count(`SELECT count(*) FROM deliveries WHERE webhook_id = $1`, busy.ID) > 0 || len(busy.Posts()) > 1
 	})
@@ -133,7 +133,7 @@ func TestAFailingEndpointDelaysNoOtherAndLosesNothing(t *testing.T) {
 	}
 	d := failed.Deliveries[0]
 	equal(t, "delivery", fmt.Sprint(d.OrderID, d.Type, d.Attempts, d.Error), fmt.Sprint(ann.OrderID, "order.confirmed", 2, "answered 500"))
-	equal(t, "deliveries that name the shopper", f.Count(`SELECT count(*) FROM deliveries d WHERE d::text LIKE '%ann%'`), 0)
+	equal(t, "deliveries that name the shopper", f.Count(`SELECT count(*) FROM deliveries d WHERE strpos(d::text, $1) > 0`, name), 0)
 
 	mended.Store(true)
 	equal(t, "retry", f.MustRun("webhook", "retry", picky.ID), "Deliveries to be sent again: 1.\n")
