@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -220,6 +221,15 @@ var Root = sync.OnceValue(func() string {
 
 // The programs go to a folder that stays, so Go links them again only after a change.
 var build = sync.OnceValues(func() (string, error) {
+	// Packages take turns, or one could copy a program over that which another is starting.
+	lock, err := os.Open(Root())
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return "", err
+	}
 	dir := filepath.Join(Root(), "bin", "test", strings.Join(buildFlags, ""))
 	cmd := exec.Command("go", append(append([]string{"build"}, buildFlags...), "-o", dir+"/", "./cmd/...")...)
 	cmd.Dir = Root()
