@@ -144,7 +144,9 @@ func (d *drop) close(ctx context.Context) {
 			return
 		}
 	}
-	if r := d.operate(ctx, http.MethodPatch, d.path, fmt.Sprintf(`{"ends_at":%q}`, time.Now().Format(time.RFC3339Nano))); r.HTTP != http.StatusOK {
+	// If the answer is lost, the sale may be archived before the repeat, which is then a conflict.
+	r := d.operate(ctx, http.MethodPatch, d.path, fmt.Sprintf(`{"ends_at":%q}`, time.Now().Format(time.RFC3339Nano)))
+	if r.HTTP != http.StatusOK && d.operate(ctx, http.MethodGet, d.path, "").State != "ended" {
 		d.T.Errorf("cannot end sale %s: %+v", d.ID, r)
 	}
 }
