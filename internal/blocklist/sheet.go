@@ -38,8 +38,8 @@ type row struct {
 
 var (
 	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	// comment also takes the line in which Excel is told the separator.
-	comment = regexp.MustCompile(`^(#([\s#,;]|$)|(?i)"?sep=.?"?$)`)
+	// comment also takes the line in which Excel is told the separator. A # before other cells heads a column of row numbers.
+	comment = regexp.MustCompile(`^(#([ #]|[\s,;]*$)|(?i)"?sep=.?"?$)`)
 	quoted  = regexp.MustCompile(`"[^"]*"`)
 )
 
