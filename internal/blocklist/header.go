@@ -24,6 +24,8 @@ const (
 	idRole role = "id"
 )
 
+var kindRoles = []role{role(sale.BlockShopper), role(sale.BlockDevice), role(sale.BlockAddress)}
+
 // kindWords name a kind, in a cell or at the head of a column.
 var kindWords = byWord(map[sale.BlockKind]string{
 	sale.BlockShopper: "shopper shoppers shopperid user users userid customer customers customerid account accounts accountid",
@@ -87,11 +89,15 @@ func findHeader(top []row, kind sale.BlockKind) (*header, error) {
 		h := &header{row: r, columns: map[role]int{}}
 		var repeated role
 		for column, name := range r.cells {
-			if role := roleOf(name); h.column(role) >= 0 && role != reasonRole {
+			if role := roleOf(name); h.has(role) && role != reasonRole {
 				repeated = role
-			} else if role != "" && h.column(role) < 0 {
+			} else if role != "" && !h.has(role) {
 				h.columns[role] = column
 			}
+		}
+		// In "Entry,Customer" the entry may be a row number, and in "Value,User" the user may be who added it.
+		if h.has(valueRole) && !h.has(kindRole) && slices.ContainsFunc(kindRoles, h.has) {
+			repeated = valueRole
 		}
 		h.pickValues(kind)
 		// One known name below other rows could be an id in a list, unless those rows are plainly titles.
@@ -130,8 +136,7 @@ func hasKindColumn(rows []row) bool {
 }
 
 func (h *header) pickValues(kind sale.BlockKind) {
-	kinds := []role{role(sale.BlockShopper), role(sale.BlockDevice), role(sale.BlockAddress)}
-	for _, choice := range [][]role{{valueRole}, {role(kind)}, kinds, {idRole}} {
+	for _, choice := range [][]role{{valueRole}, {role(kind)}, kindRoles, {idRole}} {
 		for _, role := range slices.Sorted(maps.Keys(h.columns)) {
 			if slices.Contains(choice, role) {
 				h.values = append(h.values, role)
@@ -142,6 +147,8 @@ func (h *header) pickValues(kind sale.BlockKind) {
 		}
 	}
 }
+
+func (h *header) has(r role) bool { return h.column(r) >= 0 }
 
 func (h *header) column(r role) int {
 	if column, ok := h.columns[r]; ok {

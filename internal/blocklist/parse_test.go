@@ -101,6 +101,7 @@ var badFiles = map[string]file{
 	"German exponent":   {"7\n1,23E+11\n", shoppers, "line 2: \"1,23E+11\" is an id that a spreadsheet has changed"},
 	"failed formula":    {text: "shopper\n#N/A\n", want: "line 2: \"#N/A\" is an id that a spreadsheet has changed"},
 	"numbered, no name": {"#,Buyer\n1,48211\n", shoppers, "line 1: \"#\" could be an id or a comment"},
+	"two values":        {"Entry,Customer ID\n1,48211\n", shoppers, "line 1: two columns hold the value"},
 	"no zone":           {text: "203.0.113.7,2030-03-01 10:00", want: `line 1: the expiry "2030-03-01 10:00" names no time zone`},
 }
 
