@@ -61,9 +61,14 @@ func fold(name string) string {
 	}, name)
 }
 
+var expiryEndings = strings.Fields("until expires expiresat expireson expiry expirydate expiration expirationdate")
+
 func roleOf(name string) role {
+	name, _, _ = strings.Cut(name, "(") // a remark, as in "End date (UTC)"
+	name = fold(name)
 	// Any name for the expiry counts, since to overlook that column would make its blocks last for ever.
-	if name = fold(name); strings.HasPrefix(name, "expir") || strings.HasPrefix(name, "until") || strings.HasSuffix(name, "until") {
+	if strings.HasPrefix(name, "expir") || strings.HasPrefix(name, "until") ||
+		slices.ContainsFunc(expiryEndings, func(ending string) bool { return strings.HasSuffix(name, ending) }) {
 		return expiresRole
 	}
 	return cmp.Or(role(kindWords[name]), roleWords[name])

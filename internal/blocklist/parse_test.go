@@ -70,6 +70,8 @@ var goodFiles = map[string]file{
 	"the longer block":     {text: "ip,until\n::ffff:203.0.113.7,2030-01-01T00:00Z\n203.0.113.7/32,\n203.0.113.7,2031-01-01T00:00Z", want: "address 203.0.113.7"},
 	"numbered rows":        {"#,,\n#,Customer ID\n1,48211\n", shoppers, "shopper 48211"},
 	"numbered, with tabs":  {text: "#\tIP\n1\t203.0.113.7\n", want: "address 203.0.113.7"},
+	"remarks in names":     {text: "IP (v4),Blocked until (UTC)\n203.0.113.7,2030-01-01T00:00Z", want: "address 203.0.113.7  2030-01-01T00:00:00Z"},
+	"a ban's expiry":       {text: "IP,Ban expires\n203.0.113.7,2030-01-01T00:00Z", want: "address 203.0.113.7  2030-01-01T00:00:00Z"},
 	"defaults": {
 		"value,reason,expires\nd1\nd2,own,never\n",
 		Options{Kind: sale.BlockDevice, Reason: "farm", ExpiresAt: new(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))},
