@@ -11,6 +11,13 @@ import (
 
 const addHeader = "add a header such as kind,value,reason,expires_at"
 
+// otherHeadings head columns of people, but a shop's logins may be named by any or none of them.
+var otherHeadings = strings.Fields("email emails emailaddress name username login member memberid sub")
+
+func likeHeading(cell string) bool {
+	return roleOf(cell) == reasonRole || slices.Contains(otherHeadings, fold(cell))
+}
+
 // bareEntries reads a row of a file without a header. A kind, an address and an expiry are known by
 // their looks; of the other cells, the first is the value and the next the reason. Top is true above the first block.
 func bareEntries(r row, kind sale.BlockKind, top bool) ([]entry, error) {
@@ -50,6 +57,8 @@ func bareEntries(r row, kind sale.BlockKind, top bool) ([]entry, error) {
 	switch whole := strings.Join(r.cells, ","); {
 	case mangled.MatchString(whole):
 		return nil, errMangled(whole) // its comma was taken for a separator
+	case ids && top && slices.ContainsFunc(r.cells, likeHeading):
+		return nil, fmt.Errorf("%.60q looks like a header, but names no column to block: call that column %s", whole, kind)
 	case roleOf(e.value) != "":
 		return nil, fmt.Errorf("%.60q looks like a header: remove the rows above it, or %s", e.value, addHeader)
 	case ids && e.kind == "" && (&sale.Block{Kind: sale.BlockAddress, Value: e.value}).Range().IsValid():

@@ -104,6 +104,8 @@ var badFiles = map[string]file{
 	"failed formula":    {text: "shopper\n#N/A\n", want: "line 2: \"#N/A\" is an id that a spreadsheet has changed"},
 	"numbered, no name": {"#,Buyer\n1,48211\n", shoppers, "line 1: \"#\" could be an id or a comment"},
 	"two values":        {"Entry,Customer ID\n1,48211\n", shoppers, "line 1: two columns hold the value"},
+	"unknown header":    {"No,E-mail\n1,ann@shop.example\n", shoppers, "line 1: \"No,E-mail\" looks like a header, but names no column"},
+	"only a reason":     {"Buyer,Reason\nann,bot\n", shoppers, "line 1: \"Buyer,Reason\" looks like a header, but names no column"},
 	"no zone":           {text: "203.0.113.7,2030-03-01 10:00", want: `line 1: the expiry "2030-03-01 10:00" names no time zone`},
 }
 
