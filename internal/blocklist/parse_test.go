@@ -72,6 +72,9 @@ var goodFiles = map[string]file{
 	"numbered, with tabs":  {text: "#\tIP\n1\t203.0.113.7\n", want: "address 203.0.113.7"},
 	"remarks in names":     {text: "IP (v4),Blocked until (UTC)\n203.0.113.7,2030-01-01T00:00Z", want: "address 203.0.113.7  2030-01-01T00:00:00Z"},
 	"a ban's expiry":       {text: "IP,Ban expires\n203.0.113.7,2030-01-01T00:00Z", want: "address 203.0.113.7  2030-01-01T00:00:00Z"},
+	"psql":                 {text: " customer_id | reason\n-------------+--------\n 48211       | bot\n(1 row)\n", want: "shopper 48211 bot"},
+	"Markdown":             {text: "| Customer | Note |\n| :-- | --- |\n| 48211 | bot |\n", want: "shopper 48211 bot"},
+	"fence and total":      {text: "```csv\nCustomer,Note\n48211,bot\nTotal: 1,\n```\n", want: "shopper 48211 bot"},
 	"defaults": {
 		"value,reason,expires\nd1\nd2,own,never\n",
 		Options{Kind: sale.BlockDevice, Reason: "farm", ExpiresAt: new(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))},

@@ -40,7 +40,9 @@ var (
 	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	// comment also takes the line in which Excel is told the separator. A # before other cells heads a column of row numbers.
 	comment = regexp.MustCompile(`^(#([ #]|[\s,;]*$)|(?i)"?sep=.?"?$)`)
-	quoted  = regexp.MustCompile(`"[^"]*"`)
+	// frame is what psql, Markdown and reports put around a table: rules, fences, and a count at the foot.
+	frame  = regexp.MustCompile(`(?i)^([-=+|: ]*(---|===)[-=+|: ]*|\x60{3}\w*|\(\d+ rows?\)|total:?[\s,;]+\d+[,;]*)$`)
+	quoted = regexp.MustCompile(`"[^"]*"`)
 )
 
 func openSheet(text string, kind sale.BlockKind) (*sheet, error) {
@@ -76,7 +78,7 @@ func blankComments(text string) (string, error) {
 			return "", fmt.Errorf("line %d: it is longer than %d KiB: put each block on a line of its own", number, maxLineBytes>>10)
 		case !utf8.ValidString(line) || strings.Contains(line, "\x00"):
 			return "", fmt.Errorf("line %d: it is not UTF-8 text: save the file as CSV UTF-8", number)
-		case comment.MatchString(trim(line)):
+		case comment.MatchString(trim(line)) || frame.MatchString(trim(line)):
 			line = "\n"
 		}
 		kept.WriteString(line)
