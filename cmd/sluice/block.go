@@ -122,7 +122,7 @@ type blockExport struct {
 func (blockExport) Help() string {
 	return `Example:
 
-	sluice block export > deny.new && mv deny.new /etc/nginx/sluice/deny.conf && nginx -s reload`
+	sluice block export > deny.new && mv deny.new /etc/nginx/sluice-deny.conf && nginx -s reload`
 }
 
 func (c *blockExport) Run(ctx context.Context) error {
