@@ -71,7 +71,7 @@ func TestPageInAFairLine(t *testing.T) {
 	t.Parallel()
 	f := fleettest.Start(t)
 	s := newShop(t, f, "fair", fmt.Sprintf(`{"stock": 0, "admission": "fair", "captcha": "pow", "starts_at": %q}`, time.Now().Add(time.Hour).Format(time.RFC3339)))
-	b := s.visit("ann", 403, 503)
+	b := s.visit("ann", 403, 502, 503)
 	b.headline("The line is open")
 	b.click("#buy")
 	b.headline("in the draw")
@@ -86,7 +86,14 @@ func TestPageInAFairLine(t *testing.T) {
 		t.Fatalf("the page took %d captchas, want 1", n)
 	}
 
+	// The whole line comes back at once, so the look at the sale that would tell of the loss may be refused.
+	s.fault("/sales/fair", s.loseAnswer)
+	lookUps := s.requests("/me")
 	f.EmptyRedis()
+	storetest.Eventually(t, "the page misses its place", func() bool { return s.requests("/me") > lookUps })
+	looks := s.requests("/sales/fair")
+	storetest.Eventually(t, "the page looks at the sale again", func() bool { return s.requests("/sales/fair") > looks })
+	s.fault("/sales/fair", nil)
 	b.see("#explanation", "put you in it again")
 	s.change(`{"stock": 1}`)
 	b.headline(confirmed)

@@ -1,5 +1,5 @@
 // The way to a token: the captcha, then the gate or a fair sale's line.
-import { passing } from "./api.js";
+import { insist, passing } from "./api.js";
 import { earnDevice, solve } from "./captcha.js";
 import { now, sleep } from "./clock.js";
 import { call } from "./login.js";
@@ -62,7 +62,7 @@ function takePlace(place) {
 async function mayRejoin() {
   const orders = state.tickets.length;
   await sleep(1.5); // until no cache holds the old epoch
-  await Promise.all([lookAtSale(), lookUpShopper()]);
+  await Promise.all([insist(lookAtSale), lookUpShopper()]);
   update({ place: null, wait: null, lineLost: lineWasLost() });
   return state.lineLost && state.tickets.length === orders;
 }
