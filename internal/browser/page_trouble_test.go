@@ -95,7 +95,19 @@ func TestPageInAFairLine(t *testing.T) {
 	storetest.Eventually(t, "the page looks at the sale again", func() bool { return s.requests("/sales/fair") > looks })
 	s.fault("/sales/fair", nil)
 	b.see("#explanation", "put you in it again")
+
+	// After a long pause the turn still runs, but its token has expired.
+	captchas := s.requests("/captcha")
+	s.fault("/orders", func(w http.ResponseWriter, _ *http.Request) {
+		s.fault("/orders", nil)
+		w.Header().Set("Content-Type", "application/problem+json")
+		w.WriteHeader(http.StatusForbidden)
+		fmt.Fprint(w, `{"code": "token_expired"}`)
+	})
 	s.change(`{"stock": 1}`)
 	b.headline(confirmed)
 	s.wantOrders(1)
+	if n := s.requests("/captcha") - captchas; n != 0 {
+		t.Fatalf("the page took %d more captchas for a turn that it had", n)
+	}
 }

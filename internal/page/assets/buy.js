@@ -4,7 +4,7 @@ import { getToken, lineWasLost, waitOut } from "./admission.js";
 import { passing } from "./api.js";
 import { call } from "./login.js";
 import { recall, remember } from "./memory.js";
-import { heldToken, lookAtSale } from "./sale.js";
+import { fair, heldToken, lookAtSale } from "./sale.js";
 import { state, update } from "./state.js";
 import { keepTicket, lookUpShopper, recallTickets } from "./tickets.js";
 
@@ -58,6 +58,17 @@ async function send(order, signal) {
   let reply;
   for (;;) {
     reply = await call("/orders", order);
+    // A turn outlasts a pause or an outage, though its token does not. Asking renews it.
+    if (reply.code === "token_expired" && fair()) {
+      const turn = await call("/tokens", {});
+      if (turn.body?.token) {
+        keepToken(turn.body);
+        order = { ...order, token: turn.body.token };
+        remember("order", order);
+        continue;
+      }
+      if (passing(turn)) reply = turn;
+    }
     if (!passing(reply)) break;
     // While the outcome is unknown there is no stopping: the order may exist.
     if (reply.code === "offline" || reply.code === "outcome_unknown") {
