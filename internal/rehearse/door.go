@@ -78,6 +78,9 @@ func (a answer) unsure() bool {
 // passing reports whether the same request may fare better later.
 func (a answer) passing() bool { return a.unsure() || a.Code != "" && a.RetryAfter > 0 }
 
+// pollAfter is the seconds in which a look at the ticket would be wasted. The estimate is rounded up, so 1 may mean at once.
+func (a answer) pollAfter() float64 { return max(a.RetryAfter, min((a.ETASeconds-1)/2, 10)) }
+
 func (a answer) inLine() bool { return a.Status == "waiting" }
 
 func (d *door) ask(ctx context.Context, step, method, path, jwt string, request any) answer {

@@ -143,7 +143,7 @@ func (s *shopper) order(ctx context.Context, token string) answer {
 func (s *shopper) await(ctx context.Context, a answer) sale.Status {
 	path := "/v1/tickets/" + a.Ticket
 	for wait := 0.1; a.Code != "" || a.status() == sale.Queued; wait = min(2*wait, 2) {
-		if !s.pause(ctx, max(wait, a.RetryAfter, min(a.ETASeconds/2, 10))) {
+		if !s.pause(ctx, max(wait, a.pollAfter())) {
 			return ""
 		}
 		a = s.door.ask(ctx, "tickets", http.MethodGet, path, "", nil)

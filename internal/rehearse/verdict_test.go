@@ -79,6 +79,14 @@ func TestHabitsKeepTheirShares(t *testing.T) {
 	}
 }
 
+func TestAPollWaitsOnlyForTheSurePartOfTheEstimate(t *testing.T) {
+	for eta, want := range map[float64]float64{0: 0, 1: 0, 5: 2, 600: 10} {
+		if got := (answer{ETASeconds: eta}).pollAfter(); got != want {
+			t.Errorf("an estimate of %v s gives a wait of %v s, want %v", eta, got, want)
+		}
+	}
+}
+
 func TestPercentilesAreWithinTwoPercent(t *testing.T) {
 	var h histogram
 	for ms := range 1000 {
