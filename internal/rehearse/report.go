@@ -54,7 +54,7 @@ func (r *rehearsal) report(f *facts) *Report {
 	report := &Report{
 		Sale: r.sale, Shoppers: r.Shoppers, Stock: r.Stock, Seconds: math.Round(seconds*100) / 100,
 		Accepted: m.now.Accepted, Sold: f.sold(), Stored: map[sale.Status]int{}, Endings: m.endings,
-		Requests: m.now.Requests, RequestsPerSecond: math.Round(float64(m.now.Requests) / seconds),
+		Requests: m.now.Requests, RequestsPerSecond: math.Round(float64(m.now.Requests) / max(1, seconds)),
 		PeakRequestsPerSecond: slices.Max(append(slices.Collect(maps.Values(m.perSecond)), 0)),
 		PeakWritesPerSecond:   f.busiestSecond(), Refusals: m.refusals,
 		Promises: f.judge(), BottleneckSigns: m.bottlenecks(),

@@ -87,6 +87,14 @@ func TestAPollWaitsOnlyForTheSurePartOfTheEstimate(t *testing.T) {
 	}
 }
 
+func TestAShortRehearsalsRateIsNotAboveItsPeak(t *testing.T) {
+	r := &rehearsal{Plan: &Plan{}, meter: newMeter()}
+	r.meter.now, r.meter.perSecond[0] = Progress{Requests: 100, Elapsed: time.Second / 2}, 100
+	if report := r.report(soundSale()); report.RequestsPerSecond != 100 || report.PeakRequestsPerSecond != 100 {
+		t.Errorf("%v requests a second, and %d at the peak", report.RequestsPerSecond, report.PeakRequestsPerSecond)
+	}
+}
+
 func TestPercentilesAreWithinTwoPercent(t *testing.T) {
 	var h histogram
 	for ms := range 1000 {
