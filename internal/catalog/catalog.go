@@ -101,10 +101,11 @@ func (c *Catalog) Refresh(ctx context.Context) error {
 	}
 	// New terms should show with their stock. If Redis is down, Recount brings that later.
 	_ = c.read(ctx, changed)
-	c.current.Store(next)
+	// The watchers come first, so that a revision that shows is wholly in force.
 	for _, watch := range c.watchers {
 		watch(&next.rules)
 	}
+	c.current.Store(next)
 	return nil
 }
 

@@ -12,25 +12,6 @@ import (
 	"github.com/sluice/sluice/internal/storetest"
 )
 
-// awaitIngests returns once the ingests have every rule set so far: one that knows a newer sale knows those too.
-func awaitIngests(f *fleettest.Fleet, ingests ...*fleettest.Service) {
-	f.T.Helper()
-	id := fmt.Sprint("mark-", f.Count(`SELECT revision FROM control`))
-	f.Sale(id, `{"stock": 0}`)
-	for _, ingest := range ingests {
-		storetest.Eventually(f.T, "the ingest has the rules", func() bool {
-			return f.Shopper(id, "mark").At(ingest).Do(http.MethodGet, "", "").HTTP == http.StatusOK
-		})
-	}
-	// The limiter hears of rules just after the catalog has them, and before the catalog takes the next change.
-	f.Must(http.MethodDelete, "/v1/sales/"+id, "", nil)
-	for _, ingest := range ingests {
-		storetest.Eventually(f.T, "the ingest has applied the rules", func() bool {
-			return f.Shopper(id, "mark").At(ingest).Do(http.MethodGet, "", "").Code == sale.NotFound
-		})
-	}
-}
-
 // shopperFrom is a shopper whose requests say that a proxy took them from the address.
 func shopperFrom(f *fleettest.Fleet, saleID, name, address string) *fleettest.Shopper {
 	s := f.Shopper(saleID, name)
@@ -51,7 +32,7 @@ func TestRequestLimitsChangeLive(t *testing.T) {
 	f.Sale("drop", `{"stock": 100}`)
 	limit := func(name string, flags ...string) {
 		f.MustRun(append([]string{"limit", "add", name, "--route", "me", "--rate", "3", "--per", "24h"}, flags...)...)
-		awaitIngests(f, f.Ingest)
+		f.AwaitRules()
 	}
 	ann := func(int) *fleettest.Shopper { return f.Shopper("drop", "ann") }
 
@@ -67,7 +48,7 @@ func TestRequestLimitsChangeLive(t *testing.T) {
 	equal(t, "another route", ann(0).Buy(1, "").HTTP, http.StatusAccepted)
 
 	f.Rules(`{"limits_enabled": false}`)
-	awaitIngests(f, f.Ingest)
+	f.AwaitRules()
 	equal(t, "with limits off", tallyMe(5, ann), "map[200:5]")
 	refused(t, ann(0).Buy(1, ""), http.StatusConflict, sale.LimitReached)
 	f.Sale("narrow", `{"stock": 1, "gate_multiple": 1}`)
@@ -158,13 +139,13 @@ func TestCapsRefuseWhatPassesThem(t *testing.T) {
 
 	// Twelve requests fit into the tokens' 80% of 15 places, but not into the half that low priority gets.
 	f.Rules(`{"max_in_flight": 15, "low_priority": ["partner"]}`)
-	awaitIngests(f, f.Ingest)
+	f.AwaitRules()
 	equal(t, "busy for the shop's own", busy(), 0)
 	storetest.Eventually(t, "the partner is shed", func() bool { return busy("azp", "partner") > 0 })
 	equal(t, "counted as low", f.Ingest.Metric(`sluice_shed_refused_total{priority="low"}`) > 0, true)
 
 	f.Rules(`{"max_in_flight": 1000, "max_queue": 1}`)
-	awaitIngests(f, f.Ingest)
+	f.AwaitRules()
 	storetest.Eventually(t, "the queue overflows", func() bool { return busy() > 0 })
 
 	const closed = "sluice_connections_refused_total"
@@ -179,6 +160,6 @@ func TestCapsRefuseWhatPassesThem(t *testing.T) {
 	})
 	equal(t, "counted at the cap", f.Ingest.Metric(closed) > 0, true)
 	f.Rules(`{"max_connections": 1000}`)
-	awaitIngests(f, f.Ingest)
+	f.AwaitRules()
 	equal(t, "busy with the caps lifted", busy(), 0)
 }

@@ -17,7 +17,7 @@ func TestAcceptedOrdersOutlastEveryMode(t *testing.T) {
 	f.Sale("drop", `{"stock": 100}`)
 	set := func(rules string) {
 		f.Rules(rules)
-		awaitIngests(f, f.Ingest)
+		f.AwaitRules()
 	}
 	order := func(s *fleettest.Shopper, token string) fleettest.Reply {
 		return fleettest.Insist(func() fleettest.Reply { return s.Order(token, 1, "") })
