@@ -264,6 +264,7 @@ func consoleGoesStale(o operator) {
 	o.see(".verdict", "Unknown")
 	o.see(".stale .tiles", "Backlog")
 	o.shots("stale")
+	o.expect(503) // a call to a store that was under way has run out of time
 	o.same("the thaw's error", o.admin.Thaw(), nil)
 	o.see(".top", "Live")
 	o.await(`!document.querySelector(".stale")`)
