@@ -3,8 +3,10 @@
 package bench
 
 import (
-	"fmt"
+	"encoding/json"
+	"maps"
 	"net/http"
+	"slices"
 	"testing"
 
 	"github.com/sluice/sluice/internal/fleettest"
@@ -28,11 +30,17 @@ func (d *direct) asNewShoppers(n int, path string) []request {
 	return requests
 }
 
+// ordering has n new shoppers order from "drop", taking its variants in turn.
 func ordering(d *direct, n int) []request {
+	variants := slices.Collect(maps.Keys(must(d.ledger.Sale(d.b.Context(), "drop")).Units()))
 	shoppers, tokens := d.tokens("drop", n)
 	requests := make([]request, n)
 	for i := range requests {
-		requests[i] = request{http.MethodPost, "/v1/sales/drop/orders", fleettest.Login(shoppers[i]), fmt.Sprintf(`{"token":%q}`, tokens[i])}
+		body := must(json.Marshal(struct {
+			Token   string `json:"token"`
+			Variant string `json:"variant,omitempty"`
+		}{tokens[i], variants[i%len(variants)]}))
+		requests[i] = request{http.MethodPost, "/v1/sales/drop/orders", fleettest.Login(shoppers[i]), string(body)}
 	}
 	return requests
 }

@@ -55,7 +55,7 @@ func BenchmarkJourney(b *testing.B) {
 		step("tokens", answers)
 		// wrk keeps no replies, but the gate hands the same shoppers their tokens again.
 		at.d.shoppers -= crowd
-		step("orders", at.orders(at.d.tokens("drop", crowd)))
+		step("orders", ordering(at.d, crowd))
 		var tickets []string
 		if err := at.DB().Select(&tickets, `SELECT ticket FROM orders ORDER BY created_at DESC LIMIT $1`, crowd); err != nil {
 			b.Fatal(err)

@@ -74,7 +74,7 @@ var shoppersPaths = []struct {
 	{"stream", []setting{farStores}, (*site).streams},
 	// Orders come last, since they leave a backlog.
 	{"order", []setting{manySales, manyVariants, farStores}, func(at *site) {
-		at.door("orders", func() []request { return at.orders(at.d.tokens("drop", briefRound)) })
+		at.door("orders", func() []request { return ordering(at.d, briefRound) })
 	}},
 }
 
@@ -122,15 +122,6 @@ func (at *site) file(path string) {
 		ratios = append(ratios, load(at.b, at.Ingest.URL, connections, requests)/load(at.b, bare, connections, requests))
 	}
 	report(at.b, "of-floor", median(ratios))
-}
-
-func (at *site) orders(shoppers, tokens []string) []request {
-	requests := make([]request, len(tokens))
-	for i := range requests {
-		body := fmt.Sprintf(`{"token":%q,"variant":%q}`, tokens[i], at.variant(i))
-		requests[i] = request{http.MethodPost, "/v1/sales/drop/orders", fleettest.Login(shoppers[i]), body}
-	}
-	return requests
 }
 
 // stored returns one column of a round of confirmed orders in "drop", which it places first if need be.
