@@ -12,7 +12,8 @@ import (
 	"github.com/sluice/sluice/internal/sale"
 )
 
-const commitEvery = 50 * time.Millisecond
+// A commit costs a broker about as much as a batch of orders, and a late one only repeats messages after a crash.
+const commitEvery = 200 * time.Millisecond
 
 // Feed is the messages of the partitions that a member holds. It keeps at most three fetches of each in memory.
 type Feed struct {
