@@ -48,17 +48,19 @@ func Decode(w http.ResponseWriter, r *http.Request, limit int64, into any) error
 // Parse lays a JSON object over into. Its refusal names the field. An unknown
 // field is refused too, since a misspelt quantity or limit must not pass as the default.
 func Parse(body []byte, into any) error {
-	if body = bytes.TrimSpace(body); len(body) == 0 || string(body) == "{}" || parse(body, into) == nil {
+	body = bytes.TrimPrefix(body, []byte("\ufeff")) // some editors start a file with it
+	if text := bytes.TrimSpace(body); len(text) == 0 || string(text) == "{}" || parse(text, into) == nil {
 		return nil
 	}
 	var fields map[string]json.RawMessage
-	if json.Unmarshal(body, &fields) == nil {
-		// Not every error of encoding/json names its field, so try them one by one.
-		for _, name := range slices.Sorted(maps.Keys(fields)) {
-			single, _ := json.Marshal(map[string]json.RawMessage{name: fields[name]})
-			if err := parse(single, into); err != nil {
-				return sale.Invalid(strings.ToValidUTF8(name[:min(len(name), 64)], ""), "%s", explain(err))
-			}
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(body, &fields)); ok {
+		return sale.Invalid("body", "is not JSON: on line %d, %v", 1+bytes.Count(body[:max(0, syntax.Offset-1)], []byte("\n")), syntax)
+	}
+	// Not every error of encoding/json names its field, so try them one by one.
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		single, _ := json.Marshal(map[string]json.RawMessage{name: fields[name]})
+		if err := parse(single, into); err != nil {
+			return sale.Invalid(strings.ToValidUTF8(name[:min(len(name), 64)], ""), "%s", explain(err))
 		}
 	}
 	return sale.Invalid("body", "must be one JSON object")
