@@ -43,9 +43,9 @@ type Ask struct {
 
 // Ask moves the line on by a step and decides the asks, all atomically. more means that there are further steps to take.
 func (g *Gate) Ask(ctx context.Context, l Line, asks []*Ask) (more bool, err error) {
-	args := append(make([]any, 0, 12+4*len(asks)),
+	args := append(make([]any, 0, 13+4*len(asks)),
 		l.Now.UnixMilli(), l.StartsAt.UnixMilli(), l.Running, l.TokenTTL.Std().Milliseconds(), l.TurnUnits(),
-		l.Patience().Milliseconds(), sale.ChallengeLife.Milliseconds(), l.MaxPlaces, l.PerShopper, l.PerDevice, l.PerIP)
+		l.Patience().Milliseconds(), sale.ChallengeLife.Milliseconds(), l.MaxPlaces, l.PerShopper, l.PerDevice, l.PerIP, l.Revision)
 	for _, a := range asks {
 		place := l.SaltKey.Sum("line", a.Shopper)
 		who := a.Shopper + "\t" + a.Device + "\t" + a.Address + "\t" + a.Token.Ticket

@@ -47,6 +47,16 @@ func TestTheOrderOfTheLine(t *testing.T) {
 		r.expect(r.ask("b", "a", "c"), "2", "1", "3")
 	})
 
+	t.Run("nor can one that has yet to hear of an earlier start", func(t *testing.T) {
+		r := newLineRig(t, g, "stale", func(*sale.Terms) {})
+		r.Revision = 2
+		r.expect(r.ask("a"), "1")
+		r.Revision, r.StartsAt = 1, r.Now.Add(time.Hour)
+		r.expect(r.ask("b", "a", "c"), "2", "1", "3")
+		r.Revision = 3 // now the sale is really put off
+		r.expect(r.ask("d"), "0")
+	})
+
 	t.Run("positions never grow", func(t *testing.T) {
 		r := newLineRig(t, g, "shrink", func(terms *sale.Terms) { terms.StartsAt = time.Now().Add(time.Minute) })
 		crowd, random, last := lineCrowd("s", 300), rand.New(rand.NewPCG(1, 2)), map[string]int{}

@@ -15,17 +15,17 @@ import (
 	"github.com/sluice/sluice/internal/sale"
 )
 
-const selectSales = `SELECT uid, id, terms, salt, opened, archived, deleted FROM sales `
+const selectSales = `SELECT uid, revision, id, terms, salt, opened, archived, deleted FROM sales `
 
 type saleRow struct {
-	UID                       int64
+	UID, Revision             int64
 	ID                        string
 	Terms, Salt               []byte
 	Opened, Archived, Deleted bool
 }
 
 func (r *saleRow) parse() (*sale.Sale, error) {
-	s := &sale.Sale{ID: r.ID, UID: r.UID, Salt: r.Salt, Opened: r.Opened, Archived: r.Archived, Terms: sale.DefaultTerms()}
+	s := &sale.Sale{ID: r.ID, UID: r.UID, Revision: r.Revision, Salt: r.Salt, Opened: r.Opened, Archived: r.Archived, Terms: sale.DefaultTerms()}
 	return s, json.Unmarshal(r.Terms, &s.Terms)
 }
 
@@ -83,13 +83,14 @@ func (l *Ledger) SaveSale(ctx context.Context, who, id string, edit func(ctx con
 			s = *old
 			s.Variants, s.Requires = maps.Clone(old.Variants), maps.Clone(old.Requires)
 		}
+		s.Revision = revision
 		if err := edit(ctx, old, &s); err != nil {
 			return elsewhere{err}
 		}
 		if _, err := tx.ExecContext(ctx, `
 			INSERT INTO sales (uid, id, terms, salt, opened, revision) VALUES ($1, $2, $3, $4, $5, $6)
 			ON CONFLICT (uid) DO UPDATE SET terms = $3, opened = $5, revision = $6`,
-			s.UID, s.ID, asJSON(s.Terms), s.Salt, s.Opened, revision); err != nil {
+			s.UID, s.ID, asJSON(s.Terms), s.Salt, s.Opened, s.Revision); err != nil {
 			return err
 		}
 		if err := saveStock(ctx, tx, &s); err != nil {

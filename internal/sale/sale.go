@@ -17,6 +17,8 @@ type Sale struct {
 	Archived bool   `json:"archived"`
 	// Opened stays true once shoppers could order, even if the sale is then rescheduled.
 	Opened bool `json:"-"`
+	// Revision rises with each change of the sale.
+	Revision int64 `json:"-"`
 	// Salt keys the hashes of devices and addresses. Unlike the secret, it never rotates.
 	Salt []byte `json:"-"`
 	Terms

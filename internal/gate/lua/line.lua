@@ -8,7 +8,7 @@ local CALLED = KEYS[#KEYS - 2] -- sorted set: places that units are set aside fo
 local TURNS = KEYS[#KEYS - 1]  -- sorted set: shoppers who took their token, by the end of their turn
 local PACE = KEYS[#KEYS]       -- hash: the line's clock, and how far the line has come
 -- ARGV: the door's time, the opening, 1 if the line's clock runs, a turn's length and units, the patience, a challenge's life,
---       the most places, the limits per shopper, device and address;
+--       the most places, the limits per shopper, device and address, the sale's revision;
 --       then for each request: place, who (shopper, device, address and a fresh ticket, between tabs), the challenge,
 --       and 'passed', 'failed' or 'look'.
 -- Returns {1 if there is more to do, unclaimed units, then for each request: a refusal's code,
@@ -19,7 +19,8 @@ local time, opening, running = tonumber(ARGV[1]), tonumber(ARGV[2]), ARGV[3] == 
 local turn_length, turn_units, patience = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
 local challenge_life, most_places = tonumber(ARGV[7]), tonumber(ARGV[8])
 local limits = { tonumber(ARGV[9]), tonumber(ARGV[10]), tonumber(ARGV[11]) }
-local FIRST, FIELDS = 12, 4
+local revision = tonumber(ARGV[12])
+local FIRST, FIELDS = 13, 4
 
 local PLACE = '>I6I4c4' -- 14 bytes, the most that Redis keeps in an allocation of 16
 local LATE = 2 ^ 47     -- drawn orders lie below this, and those of later arrivals above
@@ -29,7 +30,7 @@ local GRACE = 1000      -- a turn outlasts its token, for an order that is on it
 local ceil, max, min = math.ceil, math.max, math.min
 
 local pace, places, tokens = sheet(PACE), sheet(PLACES), sheet(TOKENS)
-preload(pace, { 'clock', 'ticked', 'opening', 'opened', 'front', 'moved', 'late' })
+preload(pace, { 'clock', 'ticked', 'opening', 'revision', 'opened', 'front', 'moved', 'late' })
 
 -- The line's clock stands while nobody can buy. Otherwise all places would lapse
 -- in a pause or an outage, and the first to ask afterwards would be served first.
@@ -39,13 +40,15 @@ if running then
 end
 local line_time = count(pace, 'clock')
 
--- The first door to see the opening ends the draw for all, whatever their clocks say.
-if time >= opening and get(pace, 'opening') ~= ARGV[2] then
+-- The first door to see the opening ends the draw for all, whatever their clocks or their older terms say.
+local behind = revision < count(pace, 'revision')
+if not behind and time >= opening and get(pace, 'opening') ~= ARGV[2] then
   put(pace, 'opening', ARGV[2])
+  put(pace, 'revision', ARGV[12])
   put(pace, 'opened', line_time)
   put(pace, 'moved', 0)
 end
-local open = get(pace, 'opening') == ARGV[2]
+local open = behind or get(pace, 'opening') == ARGV[2]
 if not open and count(pace, 'front') > 0 then put(pace, 'front', 0) end -- the sale was put off, and draws again
 
 local more = false
