@@ -91,6 +91,27 @@ func TestOperatorsFindReplayAndDiscardFailedOrders(t *testing.T) {
 	sellsExactly(t, f, "drop", 6)
 }
 
+func TestOnlyTheBadOrdersOfABatchFail(t *testing.T) {
+	t.Parallel()
+	f := fleettest.Start(t)
+	addShopTrigger(f, refuseSuspects)
+	f.Rules(`{"drain_rate": 0}`)
+	s := f.Sale("drop", `{"stock": 700}`)
+	// The first and the last, neighbours, a lone one past a long good run, and a run of bad ones.
+	messages, bad := make([][]byte, 700), 0
+	for i := range messages {
+		shopper := fmt.Sprint("good-", i)
+		if slices.Contains([]int{0, 5, 6, 8, 400, 699}, i) || i >= 500 && i < 520 {
+			shopper, bad = fmt.Sprint("suspect-", i), bad+1
+		}
+		messages[i] = unclaimedIntent(t, s, shopper).Message()
+	}
+	publishPastTheDoor(t, f, messages...)
+	storetest.Eventually(t, "each has an outcome", func() bool { return f.Count(`SELECT count(*) FROM outcomes`) == len(messages) })
+	equal(t, "confirmed", f.Count(`SELECT count(*) FROM orders WHERE shopper_id LIKE 'good%'`), len(messages)-bad)
+	equal(t, "failed", f.Count(`SELECT count(*) FROM unfilled WHERE status = 'failed' AND shopper_id LIKE 'suspect%'`), bad)
+}
+
 func TestTwoOperatorsResolveEachFailedOrderOnce(t *testing.T) {
 	t.Parallel()
 	f := fleettest.Start(t)

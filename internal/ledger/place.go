@@ -19,9 +19,7 @@ const (
 )
 
 const (
-	// A batch that Postgres refuses is tried again in this many parts.
-	parts         = 4
-	smallPart     = parts * parts * parts * parts
+	smallPart     = 256
 	maxErrorBytes = 1000
 )
 
@@ -57,21 +55,28 @@ func place(ctx context.Context, tx *sqlx.Tx, attempts []*attempt, expect int32) 
 	return insertUnfilled(ctx, tx, slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool { return a.Status == sale.Confirmed }))
 }
 
-// isolate inserts the attempts in parts of a size, and narrows each refusal down to the ones at fault.
-func isolate(ctx context.Context, tx *sqlx.Tx, attempts []*attempt, size int) error {
-	for part := range slices.Chunk(attempts, size) {
-		switch refused, err := insertOrders(ctx, tx, part); {
+// isolate inserts the attempts in turn, in parts of up to a size, and halves each refused part until it has the one at fault.
+// The next part is as long as the run before that fault, so that a batch of faults costs one statement each.
+func isolate(ctx context.Context, tx *sqlx.Tx, attempts []*attempt, most int) error {
+	// The first suspects of the attempts are known to hold a fault.
+	for size, suspects, run := most, 0, 0; len(attempts) > 0; {
+		n := min(size, len(attempts))
+		if suspects > 0 {
+			n = (suspects + 1) / 2
+		}
+		switch refused, err := insertOrders(ctx, tx, attempts[:n]); {
 		case err != nil:
 			return err
 		case refused == nil:
+			attempts, suspects, run = attempts[n:], max(0, suspects-n), run+n
+			size = min(most, max(size, run))
 		case !ordersFault(refused):
 			return refused
-		case len(part) == 1:
-			part[0].refuse(refused)
+		case n == 1:
+			attempts[0].refuse(refused)
+			attempts, size, suspects, run = attempts[1:], min(most, max(1, run)), 0, 0
 		default:
-			if err := isolate(ctx, tx, part, (len(part)+parts-1)/parts); err != nil {
-				return err
-			}
+			suspects = n
 		}
 	}
 	return nil
