@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 	"time"
@@ -52,54 +53,63 @@ func BenchmarkResumeAfterLosingAConsumer(b *testing.B) {
 	atMost(b, "s-after-kill", resume((*fleettest.Service).Kill), 10)
 }
 
-// One sale goes through an uncapped drain and then loses Redis. In a second, one order in a thousand fails. A third is replayed whole.
+func BenchmarkReopenAfterLosingRedis(b *testing.B) {
+	f := fleettest.Start(b)
+	f.Rules(`{"drain_rate": 0}`)
+	drainBacklog(b, f, openDirect(b, f), "drop", recoveryOrders())
+	late := f.Shopper("drop", "late")
+	atMost(b, "s-to-reopen", secondsUntil(b, "the sale has reopened", f.EmptyRedis, func() bool { return late.AskToken().HTTP == http.StatusCreated }), 10)
+}
+
+// Each round drains a clean sale, then one in which one order in a thousand fails, and replays a third whole.
 // A trigger runs for every order of each, so that the rates compare.
-func BenchmarkRecovery(b *testing.B) {
+func BenchmarkFailedOrders(b *testing.B) {
 	f := fleettest.New(b, storetest.New(b))
-	services := f.StartAll("admin", "ingest", "notifier", "consumer")
+	admin := f.StartAll("admin", "ingest", "notifier", "consumer")[0]
+	f.DB().MustExec(`
+		CREATE FUNCTION shop_check() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			IF hashtext(NEW.shopper_id) % 1000 = 0 AND NEW.sale_id LIKE 'spoiled%' THEN RAISE 'the shop says no'; END IF;
+			RETURN NEW;
+		END $$;
+		CREATE TRIGGER shop_check BEFORE INSERT ON orders FOR EACH ROW EXECUTE FUNCTION shop_check()`)
 	d, n := openDirect(b, f), recoveryOrders()
-	refuseWhen := func(condition string) {
-		f.DB().MustExec(`
-			CREATE OR REPLACE FUNCTION shop_check() RETURNS trigger LANGUAGE plpgsql AS $$
-			BEGIN IF ` + condition + ` THEN RAISE 'the shop says no'; END IF; RETURN NEW; END $$;
-			CREATE OR REPLACE TRIGGER shop_check BEFORE INSERT ON orders FOR EACH ROW EXECUTE FUNCTION shop_check()`)
-	}
-	failed := func() int { return f.Count(`SELECT count(*) FROM unfilled WHERE status = 'failed'`) }
+	failed := func() int { return f.Count(`SELECT count(*) FROM unfilled WHERE status = 'failed' AND reason = ''`) }
 	fill := func(saleID string) {
 		f.Rules(`{"drain_paused": true, "drain_rate": 0}`)
 		f.Sale(saleID, ample)
 		d.enqueue(saleID, n)
 	}
 	unpause := func() { f.Rules(`{"drain_paused": false}`) }
-	rate := func(saleID string, start func(), done func() bool) float64 {
+	seconds := func(saleID string, start func(), others func() int) float64 {
 		defer f.AwaitDrained(saleID)
-		return float64(n) / secondsUntil(b, "the backlog has drained", start, done)
+		before := soldInPostgres(f)
+		return secondsUntil(b, "the backlog has drained", start, func() bool { return soldInPostgres(f)+others() == before+n })
 	}
+	none := func() int { return 0 }
 
-	refuseWhen("hashtext(NEW.shopper_id) IS NULL")
-	fill("clean")
-	clean := rate("clean", unpause, func() bool { return soldInPostgres(f) == n })
-	b.ReportMetric(clean, "clean/s")
+	var spoiled, replayed []float64
+	for round := range rounds {
+		id := fmt.Sprint("clean-", round)
+		fill(id)
+		clean := seconds(id, unpause, none)
 
-	late := f.Shopper("clean", "late")
-	atMost(b, "s-to-reopen", secondsUntil(b, "the sale has reopened", f.EmptyRedis, func() bool { return late.AskToken().HTTP == http.StatusCreated }), 10)
+		id = fmt.Sprint("spoiled-", round)
+		fill(id)
+		spoiled = append(spoiled, clean/seconds(id, unpause, failed))
+		f.MustRun("failed", "discard", "--all")
 
-	refuseWhen("hashtext(NEW.shopper_id) % 1000 = 0")
-	fill("spoiled")
-	atLeast(b, "spoiled-of-clean", rate("spoiled", unpause, func() bool { return soldInPostgres(f)+failed() == 2*n })/clean, 0.5)
-	f.MustRun("failed", "discard", "--all")
-
-	// Intents fail wholesale for a sale that Postgres does not know, which is the quick way to get so many.
-	refuseWhen("hashtext(NEW.shopper_id) IS NULL")
-	fill("replayed")
-	f.DB().MustExec(`UPDATE sales SET id = 'hidden' WHERE id = 'replayed'`)
-	unpause()
-	storetest.Eventually(b, "every order has failed", func() bool { return failed() == n })
-	f.DB().MustExec(`UPDATE sales SET id = 'replayed' WHERE id = 'hidden'`)
-	f.AwaitDrained("replayed")
-	before := soldInPostgres(f)
-	replay := func() { f.MustRun("failed", "replay", "--all") }
-	atLeast(b, "replay-of-clean", rate("replayed", replay, func() bool { return soldInPostgres(f) == before+n })/clean, 0.5)
-	atMost(b, "admin-MiB", memoryMiB(b, services[0], "VmHWM"), 80)
+		// Intents fail wholesale for a sale that Postgres does not know, which is the quick way to get so many.
+		id = fmt.Sprint("replayed-", round)
+		fill(id)
+		f.DB().MustExec(`UPDATE sales SET id = 'hidden' WHERE id = $1`, id)
+		unpause()
+		storetest.Eventually(b, "every order has failed", func() bool { return failed() == n })
+		f.DB().MustExec(`UPDATE sales SET id = $1 WHERE id = 'hidden'`, id)
+		f.AwaitDrained(id)
+		replayed = append(replayed, clean/seconds(id, func() { f.MustRun("failed", "replay", "--all") }, none))
+	}
 	b.ReportMetric(0, "ns/op")
+	atLeast(b, "spoiled-of-clean", median(spoiled), 0.5)
+	atLeast(b, "replay-of-clean", median(replayed), 0.5)
+	atMost(b, "admin-MiB", memoryMiB(b, admin, "VmHWM"), 80)
 }
