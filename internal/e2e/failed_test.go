@@ -188,13 +188,14 @@ func TestAnOrderThatAShopRefusesLateOrSilentlyFails(t *testing.T) {
 		CREATE TABLE customers (id text PRIMARY KEY);
 		INSERT INTO customers VALUES ('known-0'), ('known-1'), ('skipped-0');
 		ALTER TABLE orders ADD FOREIGN KEY (shopper_id) REFERENCES customers DEFERRABLE INITIALLY DEFERRED`)
-	addShopTrigger(f, `IF NEW.shopper_id LIKE 'skipped%' THEN RETURN NULL; END IF;`)
+	addShopTrigger(f, `IF NEW.shopper_id LIKE 'skipped%' THEN RETURN NULL; END IF;
+		IF NEW.shopper_id LIKE 'mistyped%' THEN PERFORM FROM missing_table; END IF;`)
 	f.Sale("drop", `{"stock": 5}`)
 	f.Rules(`{"drain_paused": true}`)
-	good, bad := buyAs(f, "drop", "known", 2), append(buyAs(f, "drop", "skipped", 1), buyAs(f, "drop", "stranger", 1)...)
+	good, bad := buyAs(f, "drop", "known", 2), slices.Concat(buyAs(f, "drop", "skipped", 1), buyAs(f, "drop", "stranger", 1), buyAs(f, "drop", "mistyped", 1))
 	f.Rules(`{"drain_paused": false}`)
 	awaitTickets(f, sale.Confirmed, good)
 	awaitTickets(f, sale.Failed, bad)
-	mentions(t, f.MustRun("failed", "list"), "foreign key", "skipped the row")
+	mentions(t, f.MustRun("failed", "list"), "foreign key", "skipped the row", "missing_table")
 	equal(t, "sold", f.Audit("drop").Sold, 2)
 }

@@ -146,14 +146,22 @@ func TestTroubleInPostgresIsNoOrdersFault(t *testing.T) {
 func TestAnOrdersTableThatCannotBeWrittenFailsNoOrder(t *testing.T) {
 	t.Parallel()
 	f, consumer := wholeFleet(t, storetest.New(t))
-	s := f.Sale("drop", `{"stock": 2}`)
-	for _, c := range []struct{ harm, cure, logged string }{
+	s := f.Sale("drop", `{"stock": 10}`)
+	f.DB().MustExec(`CREATE TABLE shop_log (id uuid)`)
+	addShopTrigger(f, `INSERT INTO shop_log VALUES (NEW.id);`)
+	for i, c := range []struct{ harm, cure, logged string }{
 		{`ALTER TABLE orders RENAME created_at TO made_at`, `ALTER TABLE orders RENAME made_at TO created_at`, "42703"},
 		{`ALTER FUNCTION insert_orders RENAME TO hidden`, `ALTER FUNCTION hidden RENAME TO insert_orders`, "42883"},
+		{`REVOKE INSERT ON orders FROM CURRENT_USER`, `GRANT INSERT ON orders TO CURRENT_USER`, "denied for table orders"},
+		// These are met in Sluice's own trigger, and the last in the shop's.
+		{`ALTER FUNCTION move_stock RENAME TO hidden`, `ALTER FUNCTION hidden RENAME TO move_stock`, "function move_stock"},
+		{`REVOKE UPDATE ON stock FROM CURRENT_USER`, `GRANT UPDATE ON stock TO CURRENT_USER`, "denied for table stock"},
+		{`REVOKE INSERT ON shop_log FROM CURRENT_USER`, `GRANT INSERT ON shop_log TO CURRENT_USER`, "denied for table shop_log"},
 	} {
 		f.DB().MustExec(c.harm)
-		intent := orderPastTheDoor(t, f, s, c.logged)[0]
+		intent := orderPastTheDoor(t, f, s, fmt.Sprint("shopper-", i))[0]
 		storetest.Eventually(t, "the write has failed with "+c.logged, func() bool {
+			equal(t, "failed orders after "+c.harm, f.Count(`SELECT count(*) FROM unfilled`), 0)
 			return regexp.MustCompile(`write orders.*` + c.logged).MatchString(consumer.Output())
 		})
 		f.DB().MustExec(c.cure)

@@ -88,15 +88,16 @@ func ordersFault(err *pq.Error) bool {
 	case "08", "25", "26", "28", "3B", "3D", "3F", "40", "53", "55", "57", "58", "72", "F0", "XX":
 		return false
 	case "42", "0A":
-		return inTrigger(err)
+		return err.Code.Name() != "insufficient_privilege" && inShopsTrigger(err)
 	}
 	return !err.Fatal()
 }
 
-// inTrigger goes by the innermost place that an error names. Sluice's own insert is the only other that it can be.
-func inTrigger(err *pq.Error) bool {
+// inShopsTrigger goes by the places that an error names, innermost first. The only others are Sluice's own trigger and insert.
+func inShopsTrigger(err *pq.Error) bool {
 	place, _, _ := strings.Cut(err.Where, "\n")
-	return place != "" && !strings.Contains(place, "insert_orders(") && !strings.Contains(place, "INSERT INTO orders (id, sale_id,")
+	return place != "" && !strings.Contains(err.Where, "count_orders()") &&
+		!strings.Contains(place, "insert_orders(") && !strings.Contains(place, "INSERT INTO orders (id, sale_id,")
 }
 
 func (a *attempt) refuse(err *pq.Error) {
