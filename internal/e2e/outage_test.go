@@ -117,7 +117,10 @@ func TestOutagesOfEachStoreLoseNothing(t *testing.T) {
 		f.Sale("postgres", `{"stock": 8}`)
 		awaitRemaining(f, "postgres", 8)
 		succeeds(t, stores.Postgres.Kill())
-		tickets := f.Fill("postgres", 5)
+		var tickets []sale.Ticket
+		for i := range 5 { // for a moment, the ingest may still count the last sale's orders in the backlog
+			tickets = append(tickets, awaitCode(t, "", func() fleettest.Reply { return f.Shopper("postgres", fmt.Sprint("s", i)).Buy(1, "") }).Ticket)
+		}
 		refused(t, f.Shopper("postgres", "sixth").Buy(1, ""), http.StatusServiceUnavailable, sale.QueueFull)
 		awaitStatusProblem(f, "cannot reach postgres")
 		storetest.Eventually(t, "the consumer is waiting", func() bool { return strings.Contains(consumer.Output(), "cannot write orders yet") })
