@@ -189,13 +189,15 @@ func TestAnOrderThatAShopRefusesLateOrSilentlyFails(t *testing.T) {
 		INSERT INTO customers VALUES ('known-0'), ('known-1'), ('skipped-0');
 		ALTER TABLE orders ADD FOREIGN KEY (shopper_id) REFERENCES customers DEFERRABLE INITIALLY DEFERRED`)
 	addShopTrigger(f, `IF NEW.shopper_id LIKE 'skipped%' THEN RETURN NULL; END IF;
-		IF NEW.shopper_id LIKE 'mistyped%' THEN PERFORM FROM missing_table; END IF;`)
-	f.Sale("drop", `{"stock": 5}`)
+		IF NEW.shopper_id LIKE 'mistyped%' THEN PERFORM FROM missing_table; END IF;
+		IF NEW.shopper_id LIKE 'banned%' THEN RAISE insufficient_privilege; END IF;`)
+	f.Sale("drop", `{"stock": 6}`)
 	f.Rules(`{"drain_paused": true}`)
-	good, bad := buyAs(f, "drop", "known", 2), slices.Concat(buyAs(f, "drop", "skipped", 1), buyAs(f, "drop", "stranger", 1), buyAs(f, "drop", "mistyped", 1))
+	good := buyAs(f, "drop", "known", 2)
+	bad := slices.Concat(buyAs(f, "drop", "skipped", 1), buyAs(f, "drop", "stranger", 1), buyAs(f, "drop", "mistyped", 1), buyAs(f, "drop", "banned", 1))
 	f.Rules(`{"drain_paused": false}`)
 	awaitTickets(f, sale.Confirmed, good)
 	awaitTickets(f, sale.Failed, bad)
-	mentions(t, f.MustRun("failed", "list"), "foreign key", "skipped the row", "missing_table")
+	mentions(t, f.MustRun("failed", "list"), "foreign key", "skipped the row", "missing_table", "insufficient_privilege")
 	equal(t, "sold", f.Audit("drop").Sold, 2)
 }

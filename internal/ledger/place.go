@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,7 +24,10 @@ const (
 	maxErrorBytes = 1000
 )
 
-var errUnexpected = errors.New("the batch is not all new and fine")
+var (
+	errUnexpected = errors.New("the batch is not all new and fine")
+	ownTrigger    = regexp.MustCompile(`\bcount_orders\(\)`)
+)
 
 // placeNew confirms every attempt in one statement, or returns errUnexpected.
 func placeNew(ctx context.Context, tx *sqlx.Tx, attempts []*attempt) error {
@@ -88,16 +92,20 @@ func ordersFault(err *pq.Error) bool {
 	case "08", "25", "26", "28", "3B", "3D", "3F", "40", "53", "55", "57", "58", "72", "F0", "XX":
 		return false
 	case "42", "0A":
-		return err.Code.Name() != "insufficient_privilege" && inShopsTrigger(err)
+		return shopsVerdict(err)
 	}
 	return !err.Fatal()
 }
 
-// inShopsTrigger goes by the places that an error names, innermost first. The only others are Sluice's own trigger and insert.
-func inShopsTrigger(err *pq.Error) bool {
+// shopsVerdict reports whether an error of access or naming came from a shop's trigger, going by the places
+// that it names, innermost first. The only others are Sluice's own trigger and insert.
+func shopsVerdict(err *pq.Error) bool {
 	place, _, _ := strings.Cut(err.Where, "\n")
-	return place != "" && !strings.Contains(err.Where, "count_orders()") &&
-		!strings.Contains(place, "insert_orders(") && !strings.Contains(place, "INSERT INTO orders (id, sale_id,")
+	if place == "" || ownTrigger.MatchString(err.Where) || strings.Contains(place, "insert_orders(") || strings.Contains(place, "INSERT INTO orders (id, sale_id,") {
+		return false
+	}
+	// A right that is missing is missing for every order, but a RAISE may give any code.
+	return err.Code.Name() != "insufficient_privilege" || strings.Contains(place, "RAISE")
 }
 
 func (a *attempt) refuse(err *pq.Error) {
