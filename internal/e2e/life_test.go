@@ -70,7 +70,8 @@ func TestAnOrdersLife(t *testing.T) {
 			equal(t, "the order", fmt.Sprintf("%s %s %s %d", paid.Status, paid.Change, paid.PaymentRef, paid.Version), "paid paid pi_1 3")
 		}
 		shopIsRefused(t, f, o.OrderID, "pay", second, sale.AlreadyPaid)
-		shopIsRefused(t, f, o.OrderID, "extend", api.Extension{PayBy: o.PayBy.Add(time.Hour)}, sale.AlreadyPaid)
+		late := shopDoes(t, f, o.OrderID, "extend", api.Extension{PayBy: o.PayBy.Add(time.Hour)})
+		equal(t, "the order after a late extension", fmt.Sprint(late.Status, late.Version), "paid3")
 		equal(t, "a paid ticket's deadline", f.Await(o.Ticket, sale.Paid).PayBy, nil)
 		equal(t, "sold", f.Audit("pay").Sold, 1)
 	})

@@ -88,7 +88,7 @@ paths:
           description: The order, with the deadline that holds.
           content: {application/json: {schema: {$ref: "#/components/schemas/Order"}}}
         "409":
-          description: "`order_expired`, `order_cancelled`, `already_paid` or `conflict`."
+          description: "`order_expired`, `order_cancelled` or `conflict`."
           content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/orders/{order_id}/cancel:

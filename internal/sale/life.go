@@ -81,10 +81,11 @@ func Pay(reference string) Step {
 // Extend moves an order's deadline to payBy, unless it is that late already.
 func Extend(payBy time.Time) Step {
 	return func(o *Order, clock *PayClock) error {
-		if o.Status != Confirmed {
+		if !o.Status.Sold() {
 			return o.refusal()
 		}
-		if o.PayBy != nil && payBy.After(clock.deadline(o)) {
+		// A paid order is left as it is: this may be a repeat of a call from before the payment.
+		if o.awaitsPayment() && payBy.After(clock.deadline(o)) {
 			o.record(Confirmed, Extended, clock)
 			o.PayBy = &payBy
 		}
@@ -141,8 +142,6 @@ func (o *Order) refusal() error {
 		return Refuse(OrderExpired)
 	case Cancelled:
 		return Refuse(OrderCancelled)
-	case Paid:
-		return Refusef(AlreadyPaid, "The order is paid, so it has no deadline.")
 	case Rejected:
 		return Refusef(Conflict, "The order was rejected. Refund any payment.")
 	default:
