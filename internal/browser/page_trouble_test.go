@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -98,6 +100,15 @@ func TestPageInAFairLine(t *testing.T) {
 
 	// After a long pause the turn still runs, but its token has expired.
 	captchas := s.requests("/captcha")
+	s.fault("/tokens", func(w http.ResponseWriter, r *http.Request) {
+		answer := httptest.NewRecorder()
+		if s.upstream.ServeHTTP(answer, r); answer.Code == http.StatusCreated {
+			s.fault("/tokens", nil)
+		}
+		w.Header().Set("Content-Type", answer.Header().Get("Content-Type"))
+		w.WriteHeader(answer.Code)
+		fmt.Fprint(w, strings.Replace(answer.Body.String(), `"token":"`, `"token":"spoilt`, 1)) // only a renewed token can order
+	})
 	s.fault("/orders", func(w http.ResponseWriter, _ *http.Request) {
 		s.fault("/orders", nil)
 		w.Header().Set("Content-Type", "application/problem+json")

@@ -59,7 +59,8 @@ async function send(order, signal) {
   for (;;) {
     reply = await call("/orders", order);
     // A turn outlasts a pause or an outage, though its token does not. Asking renews it.
-    if (reply.code === "token_expired" && fair()) {
+    // Without a captcha, asking could also join the line anew, which is for buy to decide.
+    if (reply.code === "token_expired" && fair() && state.sale.captcha !== "none") {
       const turn = await call("/tokens", {});
       if (turn.body?.token) {
         keepToken(turn.body);
@@ -67,7 +68,7 @@ async function send(order, signal) {
         remember("order", order);
         continue;
       }
-      if (passing(turn)) reply = turn;
+      if (passing(turn)) reply = turn.code === "offline" ? { ...turn, code: "unavailable" } : turn; // the order was surely refused
     }
     if (!passing(reply)) break;
     // While the outcome is unknown there is no stopping: the order may exist.
