@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -69,17 +70,28 @@ func (l *Ledger) SetPool(size int) {
 // Close drops the connections.
 func (l *Ledger) Close() { _ = l.db.Close() }
 
+// call is one use of the pool. After an error and then a disconnect, lib/pq leaves a connection
+// that looks sound and refuses every query. The pool would hand that one out again and again.
+func (l *Ledger) call(ctx context.Context, do func(context.Context) error) error {
+	err := l.breaker.Do(ctx, do)
+	if err != nil && strings.Contains(err.Error(), "already a query being processed") {
+		l.db.SetMaxIdleConns(0)
+		l.db.SetMaxIdleConns(l.db.Stats().MaxOpenConnections)
+	}
+	return err
+}
+
 func (l *Ledger) get(ctx context.Context, into any, query string, args ...any) error {
-	return l.breaker.Do(ctx, func(ctx context.Context) error { return l.db.GetContext(ctx, into, query, args...) })
+	return l.call(ctx, func(ctx context.Context) error { return l.db.GetContext(ctx, into, query, args...) })
 }
 
 func (l *Ledger) list(ctx context.Context, into any, query string, args ...any) error {
-	return l.breaker.Do(ctx, func(ctx context.Context) error { return l.db.SelectContext(ctx, into, query, args...) })
+	return l.call(ctx, func(ctx context.Context) error { return l.db.SelectContext(ctx, into, query, args...) })
 }
 
 // exec is only for statements that may run twice: database/sql sends one again if its connection breaks.
 func (l *Ledger) exec(ctx context.Context, query string, args ...any) error {
-	return l.breaker.Do(ctx, func(ctx context.Context) error {
+	return l.call(ctx, func(ctx context.Context) error {
 		_, err := l.db.ExecContext(ctx, query, args...)
 		return err
 	})
@@ -101,7 +113,7 @@ type work func(context.Context, *sqlx.Tx) error
 
 // transact runs do in one transaction. After an error from the commit, it may have committed all the same.
 func (l *Ledger) transact(ctx context.Context, do work) error {
-	return l.breaker.Do(ctx, func(ctx context.Context) error { return l.begin(ctx, afterPreamble(do)) })
+	return l.call(ctx, func(ctx context.Context) error { return l.begin(ctx, afterPreamble(do)) })
 }
 
 func afterPreamble(do work) work {

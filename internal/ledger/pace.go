@@ -53,7 +53,7 @@ func (l *Ledger) inTurn(ctx context.Context, deliveries []Delivery, settings str
 	// Statements without parameters can share a round trip, and these values are only numbers.
 	list, _ := pq.Int64Array(uids).Value()
 	first := fmt.Sprintf(`%s; %s; SELECT take_turn('%s'); %s`, preamble, byIndex, list, settings)
-	return l.breaker.Do(ctx, func(ctx context.Context) error {
+	return l.call(ctx, func(ctx context.Context) error {
 		return l.begin(ctx, func(ctx context.Context, tx *sqlx.Tx) error {
 			ctx = context.WithoutCancel(ctx) // the transaction watches it, so no statement needs a goroutine to
 			var answer types.JSONText
