@@ -59,7 +59,7 @@ func bareEntries(r row, kind sale.BlockKind, top bool) ([]entry, error) {
 		return nil, errMangled(whole) // its comma was taken for a separator
 	case ids && top && slices.ContainsFunc(r.cells, likeHeading):
 		return nil, fmt.Errorf("%.60q looks like a header, but names no column to block: call that column %s", whole, kind)
-	case roleOf(e.value) != "":
+	case roleOf(e.value) != "" && roleOf(e.value) != unclearRole:
 		return nil, fmt.Errorf("%.60q looks like a header: remove the rows above it, or %s", e.value, addHeader)
 	case ids && e.kind == "" && (&sale.Block{Kind: sale.BlockAddress, Value: e.value}).Range().IsValid():
 		return nil, fmt.Errorf("%.60q is an address in a list of %ss: import addresses apart, or %s", e.value, kind, addHeader)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -20,6 +21,8 @@ const (
 	valueRole   role = "value"
 	reasonRole  role = "reason"
 	expiresRole role = "expiry"
+	// unclearRole is the expiry of something, which may be the block or a card.
+	unclearRole role = "unclear"
 	// idRole holds the values unless another column does, in which case it numbers the rows.
 	idRole role = "id"
 )
@@ -61,17 +64,21 @@ func fold(name string) string {
 	}, name)
 }
 
-var expiryEndings = strings.Fields("until expires expiresat expireson expiry expirydate expiration expirationdate")
+// Any name for the expiry counts, since to overlook that column would make its blocks last for ever.
+var expiryName = regexp.MustCompile(`^(ban|block)?(expir|until)|until$`)
 
-func roleOf(name string) role {
-	name, _, _ = strings.Cut(name, "(") // a remark, as in "End date (UTC)"
-	name = fold(name)
-	// Any name for the expiry counts, since to overlook that column would make its blocks last for ever.
-	if strings.HasPrefix(name, "expir") || strings.HasPrefix(name, "until") ||
-		slices.ContainsFunc(expiryEndings, func(ending string) bool { return strings.HasSuffix(name, ending) }) {
+func roleOf(heading string) role {
+	name, _, remarked := strings.Cut(fold(heading), "(") // as in "End date (UTC)"
+	switch kind := kindWords[name]; {
+	case expiryName.MatchString(name):
 		return expiresRole
+	case strings.Contains(name, "expir"):
+		return unclearRole
+	case remarked && kind != "" && kind != sale.BlockAddress:
+		return "" // "User (added by)" is nobody to block
+	default:
+		return cmp.Or(role(kind), roleWords[name])
 	}
-	return cmp.Or(role(kindWords[name]), roleWords[name])
 }
 
 // header knows which column holds what. Columns of other names are ignored.
@@ -94,7 +101,7 @@ func findHeader(top []row, kind sale.BlockKind) (*header, error) {
 		h := &header{row: r, columns: map[role]int{}}
 		var repeated role
 		for column, name := range r.cells {
-			if role := roleOf(name); h.has(role) && role != reasonRole {
+			if role := roleOf(name); h.has(role) && role != reasonRole && role != unclearRole {
 				repeated = role
 			} else if role != "" && !h.has(role) {
 				h.columns[role] = column
@@ -107,9 +114,13 @@ func findHeader(top []row, kind sale.BlockKind) (*header, error) {
 		h.pickValues(kind)
 		// One known name below other rows could be an id in a list, unless those rows are plainly titles.
 		sure := len(h.columns) > 1 || !slices.ContainsFunc(top[:i], func(r row) bool { return !r.isTitle() })
-		if len(h.values) > 0 && sure && repeated != "" {
+		switch {
+		case len(h.values) == 0 || !sure:
+		case repeated != "":
 			return nil, fmt.Errorf("line %d: two columns hold the %s: remove or rename one", r.line, repeated)
-		} else if len(h.values) > 0 && sure {
+		case h.has(unclearRole) && !h.has(expiresRole):
+			return nil, fmt.Errorf("line %d: if %.60q is when a block ends, call it expires_at, and else remove it", r.line, r.cells[h.column(unclearRole)])
+		default:
 			return h, nil
 		}
 	}

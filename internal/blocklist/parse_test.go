@@ -72,6 +72,9 @@ var goodFiles = map[string]file{
 	"numbered, with tabs":  {text: "#\tIP\n1\t203.0.113.7\n", want: "address 203.0.113.7"},
 	"remarks in names":     {text: "IP (v4),Blocked until (UTC)\n203.0.113.7,2030-01-01T00:00Z", want: "address 203.0.113.7  2030-01-01T00:00:00Z"},
 	"a ban's expiry":       {text: "IP,Ban expires\n203.0.113.7,2030-01-01T00:00Z", want: "address 203.0.113.7  2030-01-01T00:00:00Z"},
+	"who added it":         {text: "IP,User (added by)\n203.0.113.7,ann", want: "address 203.0.113.7"},
+	"a card's expiry too":  {text: "Customer,Card expiry,Until\n48211,01/27,never", want: "shopper 48211"},
+	"an id like a heading": {"ann\ncard.expiry\n", shoppers, "shopper ann; shopper card.expiry"},
 	"psql":                 {text: " customer_id | reason\n-------------+--------\n 48211       | bot\n(1 row)\n", want: "shopper 48211 bot"},
 	"Markdown":             {text: "| Customer | Note |\n| :-- | --- |\n| 48211 | bot |\n", want: "shopper 48211 bot"},
 	"fence and total":      {text: "```csv\nCustomer,Note\n48211,bot\nTotal: 1,\n```\n", want: "shopper 48211 bot"},
@@ -109,6 +112,7 @@ var badFiles = map[string]file{
 	"two values":        {"Entry,Customer ID\n1,48211\n", shoppers, "line 1: two columns hold the value"},
 	"unknown header":    {"No,E-mail\n1,ann@shop.example\n", shoppers, "line 1: \"No,E-mail\" looks like a header, but names no column"},
 	"only a reason":     {"Buyer,Reason\nann,bot\n", shoppers, "line 1: \"Buyer,Reason\" looks like a header, but names no column"},
+	"whose expiry":      {text: "Customer,Membership expires\n48211,2030-01-01T00:00Z", want: `line 1: if "Membership expires" is when a block ends`},
 	"no zone":           {text: "203.0.113.7,2030-03-01 10:00", want: `line 1: the expiry "2030-03-01 10:00" names no time zone`},
 }
 
