@@ -30,7 +30,7 @@ func TestBadInputFromShoppers(t *testing.T) {
 		names      string
 	}{
 		{"/orders", `{"token": `, 400, sale.InvalidRequest, "body"},
-		{"/orders", "\n{\n\"quantity\": 1,\n}", 400, sale.InvalidRequest, "on line 4, invalid character '}'"},
+		{"/orders", "\n{\n\"quantity\": 1,\n}", 400, sale.InvalidRequest, "on line 3, invalid character ','"},
 		{"/orders", "\ufeff" + order(`, "quantity": 2`), 409, sale.LimitReached, ""},
 		{"/orders", `[]`, 400, sale.InvalidRequest, "body"},
 		{"/orders", order("") + "{}", 400, sale.InvalidRequest, "body"},

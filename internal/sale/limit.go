@@ -1,12 +1,12 @@
 package sale
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
-	"strings"
 	"time"
+
+	jsonv1 "github.com/goccy/go-json"
+	"github.com/goccy/go-json/jsontext"
+	"github.com/goccy/go-json/v2"
 )
 
 // Limit is one request limit: Rate requests each Per, on a route, for each value of a key.
@@ -79,19 +79,19 @@ const (
 	ScopeFleet   Scope = "fleet"
 )
 
-// UnmarshalJSON fills in what a limit leaves out: only its name, route and rate are required.
+// UnmarshalJSON gives encoding/json the same defaults.
 func (l *Limit) UnmarshalJSON(data []byte) error {
+	return json.Unmarshal(data, l, jsonv1.DefaultOptionsV1())
+}
+
+// UnmarshalJSONFrom fills in what a limit leaves out: only its name, route and rate are required.
+func (l *Limit) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	type fields Limit
 	given := struct {
 		fields
 		Burst *int `json:"burst"`
 	}{fields: fields{Key: KeyEveryone, Algorithm: TokenBucket, Scope: ScopeProcess, Per: Duration(time.Second)}}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&given); err != nil {
-		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			wrong.Field = strings.TrimPrefix(wrong.Field, "fields.")
-		}
+	if err := json.UnmarshalDecode(decoder, &given); err != nil {
 		return err
 	}
 	*l = Limit(given.fields)

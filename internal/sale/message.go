@@ -26,28 +26,28 @@ type eventMessage struct {
 }
 
 // Message is the intent as it goes on the intents topic.
-func (i *Intent) Message() []byte { return mustMarshal(&intentMessage{Format, *i}) }
+func (i *Intent) Message() []byte { return mustMarshal(intentMessage{Format, *i}) }
 
 // Event is the order as it goes on the events topic.
-func (o *Order) Event() []byte { return mustMarshal(&eventMessage{Format, *o}) }
+func (o *Order) Event() []byte { return mustMarshal(eventMessage{Format, *o}) }
 
 // JSON is the ticket as shoppers get it.
-func (t *Ticket) JSON() []byte { return mustMarshal(t) }
+func (t *Ticket) JSON() []byte { return mustMarshal(*t) }
 
 // JSON is the place as its shopper gets it.
-func (w *Waiting) JSON() []byte { return mustMarshal(w) }
+func (w *Waiting) JSON() []byte { return mustMarshal(*w) }
 
 // ParseIntent reads a message of the intents topic.
 func ParseIntent(message []byte) (Intent, error) {
 	var m intentMessage
-	err := json.Unmarshal(message, &m)
+	err := json.UnmarshalOf(message, &m)
 	return m.Intent, cmp.Or(checkFormat(message, m.Format, err), m.check())
 }
 
 // ParseEvent reads a message of the events topic.
 func ParseEvent(message []byte) (Order, error) {
 	var m eventMessage
-	err := json.Unmarshal(message, &m)
+	err := json.UnmarshalOf(message, &m)
 	return m.Order, cmp.Or(checkFormat(message, m.Format, err), m.check(),
 		OneOf("status", m.Status, Queued, Confirmed, Paid, Cancelled, Expired, Rejected, Failed),
 		Between("version", m.Version, 1, 1<<30),
@@ -93,8 +93,8 @@ func (i *Intent) check() error {
 	)
 }
 
-func mustMarshal(v any) []byte {
-	message, err := json.Marshal(v)
+func mustMarshal[T any](v T) []byte {
+	message, err := json.MarshalOf(v)
 	if err != nil {
 		panic(err) // only a time past the year 9999 could, and those are refused on the way in
 	}
