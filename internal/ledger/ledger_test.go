@@ -23,7 +23,7 @@ func TestAConnectionThatStaysBusyIsDropped(t *testing.T) {
 	}
 	// Rows that nobody reads leave it as an error and a disconnect do.
 	if err := errors.Join(conn.Raw(func(raw any) error {
-		_, err := raw.(driver.QueryerContext).QueryContext(t.Context(), `SELECT 1`, nil)
+		_, err := raw.(driver.QueryerContext).QueryContext(t.Context(), `SELECT 1`, nil) //nolint:errcheck // lib/pq has the method
 		return err
 	}), conn.Close()); err != nil {
 		t.Fatal(err)
